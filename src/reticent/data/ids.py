@@ -1,0 +1,114 @@
+"""Ids are text. They are handled once for each distinct value, and as integer codes for each row."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.errors import DataError
+
+Codes = NDArray[np.int32]
+
+MAX_ID_BYTES = 4096
+
+
+@dataclass(frozen=True, repr=False)
+class Coded:
+    """A column of text: row r holds `values[codes[r]]`."""
+
+    values: pl.Series
+    codes: Codes
+
+    def rows_where(self, condition: pl.Series) -> NDArray[np.bool_]:
+        """Spread a condition on `values` over the rows."""
+        holds = condition.fill_null(False).to_numpy()
+        return holds[self.codes] if holds.any() else np.zeros(len(self.codes), np.bool_)
+
+
+def compact(column: pl.Series, categories: pl.Categories) -> pl.Series:
+    """Four bytes a row for text. Batches that share `categories` can be joined."""
+    return column.cast(pl.Categorical(categories)) if column.dtype == pl.String else column
+
+
+def encode(column: pl.Series, table: str, *, is_address: bool = False) -> Coded:
+    """The column as trimmed text, with null for an empty cell. Two values may be equal once trimmed: see `merge`."""
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        raise DataError(f"A column of {table} holds lists or objects where single values are needed.")
+    distinct, codes = factorize(column)
+    text = _as_text(distinct, table)
+    if is_address:
+        text = text.str.replace(r"(?s)[?#].*", "")
+    return Coded(text.str.strip_chars().replace("", None), codes)
+
+
+def is_garbled(ids: pl.Series) -> pl.Series:
+    """A line break or a great length means that a stray quote has swallowed the neighbours."""
+    return ids.str.contains("\n", literal=True) | (ids.str.len_bytes() > MAX_ID_BYTES)
+
+
+def merge(parts: Sequence[Coded]) -> Coded:
+    """Join columns end to end. The values of the result are distinct, all used, and in order of first appearance."""
+    values, canonical = factorize(pl.concat([part.values for part in parts]))
+    starts = np.cumsum([0, *(len(part.values) for part in parts)])
+    codes = np.concatenate([canonical[start:][part.codes] for start, part in zip(starts, parts, strict=False)])
+    used, codes = factorize(pl.Series(codes))
+    return Coded(values.gather(used), codes)
+
+
+def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:
+    """The distinct values in order of first appearance, and each row's place among them."""
+    distinct = column.unique(maintain_order=True)
+    places = np.arange(len(distinct), dtype=np.int32)
+    if len(distinct) == len(column):
+        return distinct, places
+    keys, distinct_keys = column.to_physical(), distinct.to_physical()
+    if keys.dtype.is_integer() and (limit := _small_limit(distinct_keys, 4 * len(column))):
+        # Looking up in an array is several times faster than hashing. Null takes the last slot.
+        lookup = np.empty(limit + 1, np.int32)
+        lookup[distinct_keys.cast(pl.Int64).fill_null(limit).to_numpy()] = places
+        return distinct, lookup[(keys.cast(pl.Int64).fill_null(limit) if keys.has_nulls() else keys).to_numpy()]
+    index = pl.DataFrame({"key": distinct_keys, "place": places})
+    joined = keys.to_frame("key").join(index, on="key", how="left", nulls_equal=True, maintain_order="left")
+    return distinct, joined["place"].to_numpy(writable=True)
+
+
+def _small_limit(integers: pl.Series, most: int) -> int | None:
+    low, high = integers.min(), integers.max()
+    return high + 1 if isinstance(low, int) and isinstance(high, int) and low >= 0 and high < most else None
+
+
+def value_text(value: object, table: str) -> str | None:
+    """One Python value as an id: an integer, or a float that stands for one, means its decimal text."""
+    if isinstance(value, float | np.floating):
+        return _float_text(float(value), 2**24 if isinstance(value, np.float32) else 2**53, table)
+    return None if value is None else str(value)
+
+
+def inexact_ids(table: str) -> DataError:
+    return DataError(
+        f"In {table}, long ids are stored as floating-point numbers, which have lost their last digits. "
+        "Export or load them again as text."
+    )
+
+
+def _as_text(values: pl.Series, table: str) -> pl.Series:
+    if values.dtype.is_float():
+        exact = 2**53 if values.dtype == pl.Float64 else 2**24 if values.dtype == pl.Float32 else 2**11
+        return pl.Series([None if v is None else _float_text(v, exact, table) for v in values], dtype=pl.String)
+    if values.dtype == pl.Binary:
+        try:
+            return values.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            return values.bin.encode("hex")  # a UUID or a hash
+    return values.cast(pl.String)
+
+
+def _float_text(value: float, exact_below: int, table: str) -> str | None:
+    if not math.isfinite(value):
+        return None
+    if abs(value) >= exact_below:
+        raise inexact_ids(table)
+    return str(int(value)) if value.is_integer() else repr(value)

@@ -1,0 +1,115 @@
+"""Read a log of who read, rated or bought what. Every command that takes a log comes through here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.data.ids import merge
+from reticent.data.layouts import from_mind, from_wide
+from reticent.data.notes import Notes
+from reticent.data.options import ReadOptions
+from reticent.data.roles import choose_roles
+from reticent.data.rows import Rows, read_rows
+from reticent.data.sources import Source, open_tables
+from reticent.data.table import Dialect, Table
+from reticent.data.unpack import reading
+from reticent.errors import DataError
+
+__all__ = ["Interactions", "Source", "read_interactions"]
+
+_Number = TypeVar("_Number", np.float32, np.int64)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Interactions:
+    """One entry in each array for each row kept, in the order read. Duplicates are not merged."""
+
+    user_ids: pl.Series
+    """Distinct text, in order of first appearance; `users` holds places in it. Likewise for items."""
+    item_ids: pl.Series
+    users: NDArray[np.int32]
+    items: NDArray[np.int32]
+    ratings: NDArray[np.float32] | None = None
+    """NaN where the cell was blank."""
+    times: NDArray[np.int64] | None = None
+    """Unix milliseconds. Unless times were required, 0 where a row had none."""
+    weights: NDArray[np.float32] | None = None
+    """From the event type. Below zero the reader said no; at zero the item was only shown."""
+    notes: tuple[str, ...] = ()
+    """For the operator alone: they hold exact counts."""
+
+    def __repr__(self) -> str:
+        return f"Interactions({len(self.users):,} rows, {len(self.user_ids):,} users, {len(self.item_ids):,} items)"
+
+
+def read_interactions(source: Source, options: ReadOptions = ReadOptions(), *, need_time: bool = False) -> Interactions:  # noqa: B008 (frozen)
+    """Read files, folders, patterns or a table in memory.
+
+    Times are read if `need_time`, or if there are ratings or events, of which the latest should count.
+    """
+    notes = Notes()
+    parts: list[Rows] = []
+    advice = "Check --separator, --header and the choice of columns."
+    for table in _tables(source, options, notes):
+        with reading(table.name):
+            parts.append(_read_table(table, len(parts), options, notes, need_time))
+        if table.is_access_log:
+            advice = "Where nobody signs in, --user address takes each network address for a person."
+    notes.require_enough(sum(len(part.users.codes) for part in parts), advice)
+
+    parts = [part for part in parts if len(part.users.codes)]
+    users, items = merge([part.users for part in parts]), merge([part.items for part in parts])
+    sizes = [len(part.users.codes) for part in parts]
+    ratings = _joined([part.ratings for part in parts], sizes, np.float32("nan"))
+    return Interactions(
+        user_ids=users.values.alias("user"),
+        item_ids=items.values.alias("item"),
+        users=users.codes,
+        items=items.codes,
+        ratings=None if ratings is None or np.isnan(ratings).all() else ratings,
+        times=_joined([part.times for part in parts], sizes, np.int64(0)),
+        weights=_joined([part.weights for part in parts], sizes, np.float32(1)),
+        notes=notes.all(),
+    )
+
+
+def _tables(source: Source, options: ReadOptions, notes: Notes) -> Iterator[Table]:
+    is_mind = options.layout == "mind"
+    dialect = Dialect(
+        separator=options.separator or ("\t" if is_mind else None),
+        header=options.header,
+        encoding=options.encoding,
+        named=(options.user, options.item, options.rating, options.time, options.event),
+        layout=options.layout,
+    )
+    first = None
+    for table in open_tables(source, dialect, notes):
+        first = first or table
+        # Beside a file of another shape, one with no header cannot be trusted to begin with user and item.
+        if None in (first.header, table.header) and (first.header, first.width) != (table.header, table.width):
+            raise DataError(
+                f"{first.name} and {table.name} are not laid out alike. Give each a header, or all the same columns."
+            )
+        yield table
+
+
+def _read_table(table: Table, number: int, options: ReadOptions, notes: Notes, need_time: bool) -> Rows:
+    if options.layout not in ("wide", "mind"):
+        roles = choose_roles(table, options, notes, need_time=need_time)
+        return read_rows(table, roles, options, notes, need_time=need_time)
+    table = from_wide(table, options, number, notes) if options.layout == "wide" else from_mind(table, notes)
+    # The columns are now our own, and the layout has said what they are.
+    options = replace(options, user=None, item=None)
+    roles = choose_roles(table, options, Notes(), need_time=need_time)
+    return read_rows(table, roles, options, notes, need_time=need_time)
+
+
+def _joined(columns: list[NDArray[_Number] | None], sizes: list[int], absent: _Number) -> NDArray[_Number] | None:
+    if all(column is None for column in columns):
+        return None
+    pairs = zip(columns, sizes, strict=True)
+    return np.concatenate([np.full(size, absent) if column is None else column for column, size in pairs])

@@ -1,0 +1,74 @@
+"""JSON Lines: one object a line. Every value is read as text, so no row decides the type of another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from reticent.data.ids import inexact_ids
+from reticent.data.notes import Notes
+from reticent.data.table import LINE, Table, text_frame
+from reticent.data.text import Block
+from reticent.errors import DataError
+
+_HUGE_FLOAT = r"-?(\d{16,}\.|\d+(\.\d+)?[eE]\+?(1[6-9]|[2-9]\d|\d{3}))"
+
+
+def is_jsonl(head: Sequence[str]) -> bool:
+    return 2 * sum(line.lstrip().startswith('{"') or bool(_record(line)) for line in head if "{" in line) > sum(
+        bool(line.strip()) for line in head
+    )
+
+
+def jsonl_table(name: str, head: Sequence[str], blocks: Iterable[Block], notes: Notes) -> Table:
+    records = [record for line in head if (record := _record(line))]
+    keys = list({key: None for record in records for key in record})
+    sample = text_frame([[str(record.get(key, "")) for key in keys] for record in records], len(keys))
+
+    def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
+        wanted = {keys[position]: str(position) for position in positions}
+        for key, position in wanted.items():
+            if any(isinstance(record.get(key), dict | list) for record in records):
+                raise DataError(f"Field {int(position) + 1} of {name} holds lists or objects. Flatten it first.")
+        for block in blocks:
+            yield _parse(name, block, wanted, notes)
+
+    return Table(name, keys, sample, read)
+
+
+def _parse(name: str, block: Block, wanted: dict[str, str], notes: Notes) -> pl.DataFrame:
+    lines = block.lines().filter(pl.col("text").str.contains(r"\S"))
+    huge = f'"({"|".join(map(pl.escape_regex, wanted))})"\\s*:\\s*{_HUGE_FLOAT}'
+    if lines["text"].str.contains(huge).any():
+        raise inexact_ids(name)
+    try:
+        rows = _decode(lines, wanted)
+    except pl.exceptions.ComputeError:
+        # Polars does not say which line it stumbled on.
+        valid = pl.Series([_record(line) is not None for line in lines["text"]], dtype=pl.Boolean)
+        notes.malformed("with no valid JSON object", name, "line", lines[LINE].filter(~valid))
+        rows = _decode(lines.filter(valid), wanted)
+    return rows
+
+
+def _decode(lines: pl.DataFrame, wanted: dict[str, str]) -> pl.DataFrame:
+    content = b"{}\n" + lines["text"].str.join("\n").item().encode()  # the empty object makes no lines readable too
+    rows = pl.read_ndjson(content, schema=dict.fromkeys(wanted, pl.String)).slice(1)
+    return rows.rename(wanted).with_columns(lines[LINE])
+
+
+def _record(line: str) -> dict[str, Any] | None:
+    def refuse(constant: str) -> None:
+        raise ValueError(constant)
+
+    try:
+        record = json.loads(line, parse_constant=refuse)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def is_json_document(head: Sequence[str]) -> bool:
+    return re.match(r'\s*(\[\s*[{\["]|\[\s*\]\s*$|\{\s*\n)', "\n".join(head[:5])[:200]) is not None

@@ -1,0 +1,67 @@
+"""The usual names of columns. Each role has patterns from the surest to the least sure."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+_ID = "(id|ids|key|uuid|guid|no|nr|num|number|code|hash|idx)"
+_PERSON = "(user|customer|cust|reader|person|visitor|member|account|subscriber|reviewer|viewer|listener|shopper|buyer)"
+_MASKED = "(hashed|anon|anonymous|anonymi[sz]ed|unique|external|app|site|full|click)?"
+_THING = "(item|article|product|movie|film|book|story|news|post|video|track|song|doc|document|joke|game|recipe|episode)"
+_ADDRESS = "(page|request|article|item|product|canonical|csuri)?(url|uri|path|link|href|permalink|location|stem)|page"
+_THINGS = f"{_THING}|sku|asin|isbn|stockcode|iid"
+_REACTION = "(is|has|was|did)?({})"
+
+Patterns = Sequence[str]
+
+LOG: Mapping[str, Patterns] = {
+    "user": (f"{_MASKED}{_PERSON}(pseudo|unique)?{_ID}?|uid|(client|profile){_ID}", f"{_PERSON}(name|email)|email"),
+    "item": (
+        f"({_THING}|content|page|sku|business|artist){_ID}",
+        _THINGS,
+        f".+({_THING}|content){_ID}",
+        f"(?!location$)({_ADDRESS})|slug",
+        f"{_THING}(name|title)|title|content|artist",
+    ),
+    "rating": (f"({_THING}|user|review|star)?(ratings?|stars)(value)?", "(review)?score|rate|overall|vote"),
+    "time": (
+        "(event|click|view|unix|unixreview)?(timestamp|datetime|time|ts)(ms|utc)?",
+        "(?!(publish|updat|releas|birth|signup|regist)).*(timestamp|datetime|date)(ms|utc)?"
+        "|(created|occurred|viewed|clicked|rated|read)(at|on)|day",
+    ),
+    "event": (
+        "(event|action|behaviou?r|interaction|activity|feedback|reaction)(type|name|kind)?|"
+        + _REACTION.format("(dis)?liked?|click(ed)?|thumbs?(up|down)?"),
+        _REACTION.format("purchased|bought|watched|viewed|read|recommended") + "|label",
+    ),
+}
+CATALOG: Mapping[str, Patterns] = {
+    "item": (LOG["item"][0], f"{_THINGS}|id", *LOG["item"][2:]),
+    "title": (f"{_THING}?(title|headline)", f"{_THING}?name"),
+    "category": (f"{_THING}?(category|categories|genres?)(name)?", "sections?|topics?|department", "tags?"),
+}
+
+ADDRESS = _ADDRESS
+VERDICT = _REACTION.format("liked?|click(ed)?|thumbs?(up)?|purchased|bought|watched|viewed|read|recommended") + "|label"
+OPPOSITE_VERDICT = _REACTION.format("disliked?|thumbs?down")
+NOT_A_PERSON = (
+    f"(user)?(order|session|basket|cart|transaction|invoice|visit|impression|device|cookie|receipt){_ID}?"
+    "|(client|remote|user|c)?(ip|addr|address|ipaddress|host)"
+)
+
+_KNOWN = re.compile("|".join([*(p for roles in (LOG, CATALOG) for ps in roles.values() for p in ps), NOT_A_PERSON]))
+
+
+def plain(name: str) -> str:
+    """`User ID`, `userId` and `user_id` are one name."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def matches(pattern: str, name: str) -> bool:
+    return len(name) <= 100 and re.fullmatch(pattern, plain(name)) is not None
+
+
+def is_known(name: str) -> bool:
+    """Whether this is a usual column name. Other text in a first row may be data, and is never shown."""
+    return (
+        re.fullmatch(r"[\w .#()-]*", name) is not None and not re.search(r"\d", name) and matches(_KNOWN.pattern, name)
+    )

@@ -1,0 +1,65 @@
+"""How to read a log or a catalogue. The command line imports this at start-up, so it imports nothing heavy."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from reticent.errors import OptionError
+
+Layout = Literal["rows", "wide", "mind", "apache"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """A column is given by its name, in any letter case, or its position from 1; "none" switches it off."""
+
+    user: str | None = None
+    item: str | None = None
+    rating: str | None = None
+    time: str | None = None
+    event: str | None = None
+    event_weights: Mapping[str, float] | None = None
+    layout: Layout | None = None
+    separator: str | None = None
+    header: bool | None = None
+    encoding: str = "utf-8"
+    time_format: str | None = None
+    """A strftime pattern, or the unit of numeric times: s, ms, us, ns or excel."""
+    missing: str | None = None
+    """In the wide layout, the value that stands for "not rated"."""
+    skip_columns: int = 0
+    """In the wide layout, how many leading columns are not items."""
+
+    def __post_init__(self) -> None:
+        _positions_as_text(self, ("user", "item", "rating", "time", "event"))
+        if self.layout not in (None, *get_args(Layout)):
+            raise OptionError(f"--layout must be one of {', '.join(get_args(Layout))}.")
+        if not all(math.isfinite(weight) for weight in (self.event_weights or {}).values()):
+            raise OptionError("Each --event-weight must be a finite number.")
+        if self.skip_columns < 0:
+            raise OptionError("--skip-columns cannot be negative.")
+        if self.layout != "wide" and (self.missing is not None or self.skip_columns):
+            raise OptionError("--missing and --skip-columns need --layout wide.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CatalogOptions:
+    """Columns are given as in `ReadOptions`."""
+
+    item: str | None = None
+    title: str | None = None
+    category: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        _positions_as_text(self, ("item", "title", "category"))
+
+
+def _positions_as_text(options: object, fields: tuple[str, ...]) -> None:
+    """From Python, `user=2` is as natural as `user="2"`."""
+    for field in fields:
+        if isinstance(value := getattr(options, field), int):
+            object.__setattr__(options, field, str(value))

@@ -1,0 +1,132 @@
+"""Read the chosen columns of one table, and set aside the rows that cannot be used."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.data.columns import is_address
+from reticent.data.events import event_weights
+from reticent.data.ids import Coded, compact, encode, is_garbled
+from reticent.data.notes import Notes
+from reticent.data.options import ReadOptions
+from reticent.data.roles import Roles
+from reticent.data.table import LINE, Table
+from reticent.data.times import UnclearTimeError, parse_times
+from reticent.errors import DataError
+
+# What servers and exports write for nobody. `NA` and `null` are not among them: they may be somebody's id.
+NO_USER = ["-", "\\N", "(not set)"]
+
+
+@dataclass(frozen=True, repr=False)
+class Rows:
+    users: Coded
+    items: Coded
+    ratings: NDArray[np.float32] | None
+    times: NDArray[np.int64] | None
+    weights: NDArray[np.float32] | None
+
+
+def read_rows(table: Table, roles: Roles, options: ReadOptions, notes: Notes, *, need_time: bool) -> Rows:
+    frame = _load(table, roles)
+    sieve = _Sieve(table, frame[LINE], notes)
+    users = encode(frame["user"], table.name)
+    items = encode(frame["item"], table.name, is_address=is_address(table, roles["item"]))
+    if is_address(table, roles["item"]):
+        notes.say("Query strings and fragments were removed from the items' addresses.")
+
+    no_user, no_item = users.rows_where(users.values.is_null()), items.rows_where(items.values.is_null())
+    sieve.keep &= ~(no_user & no_item)  # an empty row
+    sieve.drop(no_user | users.rows_where(users.values.is_in(NO_USER)), "Dropped {rows} with no user")
+    sieve.reject(no_item, "with no item")
+    garbled = users.rows_where(is_garbled(users.values)) | items.rows_where(is_garbled(items.values))
+    sieve.reject(garbled, "with a line break in an id, or an overlong id")
+
+    ratings = weights = times = None
+    if "event" in roles:
+        column = table.header[roles["event"]] if table.header else ""
+        events = encode(frame["event"].filter(sieve.keep), table.name)
+        weights = np.zeros(len(frame), np.float32)
+        weights[sieve.keep] = event_weights(events, column, options.event_weights or {}, table.name)
+        sieve.reject(np.isnan(weights), "with no event type")
+    if "rating" in roles:
+        ratings = _ratings(frame["rating"], sieve, has_events="event" in roles)
+    if "time" in roles:
+        times = _times(frame["time"], options.time_format, sieve, need_time)
+
+    keep = slice(None) if sieve.keep.all() else sieve.keep
+    return Rows(
+        Coded(users.values, users.codes[keep]),
+        Coded(items.values, items.codes[keep]),
+        None if ratings is None else ratings[keep],
+        None if times is None else times[keep],
+        None if weights is None else weights[keep],
+    )
+
+
+class _Sieve:
+    """The rows still kept. Each row that goes is reported once, for the first fault found in it."""
+
+    def __init__(self, table: Table, lines: pl.Series, notes: Notes) -> None:
+        self.table, self.notes, self._lines = table, notes, lines
+        self.keep = np.ones(len(lines), np.bool_)
+
+    def mention(self, rows: NDArray[np.bool_], outcome: str) -> None:
+        self.notes.rows(outcome, self.table.name, self.table.unit, self._places(rows))
+
+    def drop(self, rows: NDArray[np.bool_], outcome: str) -> None:
+        self.mention(rows, outcome)
+        self.keep &= ~rows
+
+    def reject(self, rows: NDArray[np.bool_], fault: str) -> None:
+        self.notes.malformed(fault, self.table.name, self.table.unit, self._places(rows))
+        self.keep &= ~rows
+
+    def _places(self, rows: NDArray[np.bool_]) -> pl.Series:
+        return self._lines.gather(np.flatnonzero(rows & self.keep))
+
+
+def _load(table: Table, roles: Roles) -> pl.DataFrame:
+    repetitive = {role: pl.Categories.random() for role in roles if role != "time"}
+    batches = []
+    for batch in table.read(list(roles.values())):
+        columns = {role: batch[str(position)] for role, position in roles.items()}
+        columns |= {role: compact(columns[role], categories) for role, categories in repetitive.items()}
+        batches.append(pl.DataFrame({LINE: batch[LINE], **columns}))
+    return pl.concat(batches, rechunk=False)
+
+
+def _ratings(column: pl.Series, sieve: _Sieve, *, has_events: bool) -> NDArray[np.float32]:
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        ratings, blank = column.cast(pl.Float32).to_numpy(), column.is_null().to_numpy()
+    else:
+        cells = encode(column, sieve.table.name)
+        # 4,5 has a decimal comma, but 1,234 could be either, and so is no number.
+        numbers = cells.values.str.replace(r"^([+-]?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(pl.Float32, strict=False)
+        ratings, blank = numbers.to_numpy()[cells.codes], cells.rows_where(cells.values.is_null())
+    sieve.reject(~np.isfinite(ratings) & ~blank, "whose rating is NaN or not a number")
+    if not has_events:
+        sieve.mention(blank, "Kept {rows} with a blank rating as unrated")
+    return ratings
+
+
+def _times(column: pl.Series, time_format: str | None, sieve: _Sieve, need_time: bool) -> NDArray[np.int64] | None:
+    name = sieve.table.name
+    try:
+        times = parse_times(column, time_format, name)
+        if len(times) and not times.count():
+            raise UnclearTimeError(
+                f"The times in {name} are in no known format. Give --time-format, or another column as --time."
+            )
+    except UnclearTimeError as error:
+        if need_time:
+            raise DataError(str(error)) from None
+        sieve.notes.say(f"Times were not read, so later rows count as newer. {error}")
+        return None
+    if need_time:
+        sieve.reject(times.is_null().to_numpy(), "with no readable time (see --time-format)")
+    else:
+        sieve.mention(times.is_null().to_numpy(), "Kept {rows} with no readable time as the oldest")
+    return times.fill_null(0).to_numpy()

@@ -1,0 +1,92 @@
+"""The one way in: any source becomes a series of tables. A file's content, not its name, tells its format."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import IO, Any, Protocol, TypeAlias
+
+import polars as pl
+
+from reticent.data.apache import apache_table, is_apache
+from reticent.data.delimited import delimited_table
+from reticent.data.frames import lazy_table, pandas_table
+from reticent.data.jsonl import is_json_document, is_jsonl, jsonl_table
+from reticent.data.notes import Notes
+from reticent.data.table import SAMPLE_ROWS, Dialect, Table
+from reticent.data.text import text_blocks
+from reticent.data.unpack import PARQUET, first_bytes, is_zip, plain_files, reading
+from reticent.errors import DataError
+
+IN_MEMORY = "the table"
+
+
+class ArrowTable(Protocol):
+    """pandas, Polars and Arrow tables all have this method."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = FilePath | Sequence[FilePath] | pl.LazyFrame | ArrowTable
+
+
+def open_tables(source: Source, dialect: Dialect, notes: Notes) -> Iterator[Table]:
+    """Read each table, inside `reading(table.name)`, before asking for the next: that closes its file."""
+    if isinstance(source, str | os.PathLike):
+        source = [source]
+    if not isinstance(source, Sequence):
+        with reading(IN_MEMORY):
+            yield _in_memory(source)
+        return
+    if not source or not all(isinstance(path, str | os.PathLike) and os.fspath(path) for path in source):
+        raise DataError("Give one or more paths, or a pandas, Polars or Arrow table.")
+
+    empty, found = [], False
+    for name, stream in plain_files(source):
+        with reading(name):
+            table = _in_file(name, stream, dialect, notes)
+        if table is None or table.width == 0:
+            empty.append(name)
+        else:
+            found = True
+            yield table
+    if not found:
+        raise DataError(f"{empty[0]} is empty.")
+    if empty:
+        notes.say(f"Passed over empty files: {empty[0]}" + (f" and {len(empty) - 1} more." if empty[1:] else "."))
+
+
+def _in_memory(source: object) -> Table:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return lazy_table(IN_MEMORY, source.lazy())
+    if hasattr(source, "iloc"):
+        return pandas_table(IN_MEMORY, source if hasattr(source, "columns") else source.to_frame())  # type: ignore[attr-defined]
+    if hasattr(source, "__arrow_c_stream__"):
+        return lazy_table(IN_MEMORY, pl.DataFrame(source).lazy())
+    raise DataError(f"Cannot read a {type(source).__name__}. Give paths, or a pandas, Polars or Arrow table.")
+
+
+def _in_file(name: str, stream: IO[bytes], dialect: Dialect, notes: Notes) -> Table | None:
+    if first_bytes(stream).startswith(PARQUET + b"\x15") or name.lower().endswith(".parquet"):
+        is_on_disk = isinstance(getattr(stream, "raw", None), io.FileIO)
+        return lazy_table(name, pl.scan_parquet(stream if is_on_disk else stream.read()))
+    if is_zip(stream):
+        from reticent.data.workbook import workbook_table  # few runs need fastexcel
+
+        return workbook_table(name, stream.read(), dialect, notes)
+
+    rest = text_blocks(name, stream, dialect)
+    first = next((block for block in rest if not block.content.isspace()), None)
+    if first is None:
+        return None
+    first = first.from_first_text()
+    head = [line.decode() for line in first.content.split(b"\n", SAMPLE_ROWS)[:-1]]
+    blocks = chain([first], rest)
+    if dialect.layout == "apache" or (dialect.layout is None and not dialect.catalog and is_apache(head)):
+        return apache_table(name, blocks, notes)
+    if is_json_document(head):
+        raise DataError(f"{name} is one JSON document. Save it as JSON Lines, with one object on each line.")
+    if is_jsonl(head):
+        return jsonl_table(name, head, blocks, notes)
+    return delimited_table(name, head, first.first_line, blocks, dialect, notes)

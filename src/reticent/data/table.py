@@ -1,0 +1,49 @@
+"""What every format is turned into: a table whose columns can be looked at first and read afterwards."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from reticent.data.options import Layout
+
+LINE = "line"
+"""The column of each batch that holds a row's place in its file, counted from 1."""
+
+SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    name: str
+    header: Sequence[str] | None
+    sample: pl.DataFrame
+    """The first rows. Here and in every batch a column is named by its position: "0", "1", ..."""
+    read: Callable[[Sequence[int]], Iterable[pl.DataFrame]]
+    """Gives `LINE` and the columns asked for, in batches. It can be called once."""
+    unit: str = "line"
+    is_access_log: bool = False
+
+    @property
+    def width(self) -> int:
+        return self.sample.width
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """What the caller knows about a file before it is opened."""
+
+    separator: str | None
+    header: bool | None
+    encoding: str
+    named: Sequence[str | None]
+    """Columns that the user named, which help to find the header."""
+    catalog: bool = False
+    layout: Layout | None = None
+
+    def option(self, name: str) -> str:
+        return f"--catalog-{name}" if self.catalog else f"--{name}"
+
+
+def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema={str(position): pl.String for position in range(width)}, orient="row")
