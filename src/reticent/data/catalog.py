@@ -61,9 +61,8 @@ def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions
 
 
 def _as_source(source: CatalogSource) -> Source:
-    if isinstance(source, str | os.PathLike) or hasattr(source, "column_names") or hasattr(source, "collect_schema"):
-        return cast(Source, source)
-    if hasattr(source, "columns") or not isinstance(source, Iterable):
+    is_table = any(hasattr(source, mark) for mark in ("collect_schema", "column_names", "columns"))
+    if is_table or isinstance(source, str | os.PathLike) or not isinstance(source, Iterable):
         return cast(Source, source)
     values = [value.as_py() if hasattr(value, "as_py") else value for value in source]
     if values and all(isinstance(value, os.PathLike) for value in values):
@@ -113,7 +112,7 @@ def _read_table(table: Table, roles: dict[str, int], notes: Notes) -> pl.DataFra
         text = encode(column, table.name, is_address=role == "item" and is_address(table, position))
         frame = frame.with_columns(text.values.gather(text.codes).alias(role))
     frame = frame.filter(pl.any_horizontal(pl.col(list(roles)).is_not_null()))
-    unusable = is_garbled(frame["item"]).fill_null(True)
+    unusable = is_garbled(frame["item"]).fill_null(True) | (frame["item"] == "-")  # a dash stands for an empty cell
     notes.malformed("of the catalogue with no usable id", table.name, table.unit, frame[LINE].filter(unusable))
     return frame.filter(~unusable).select(list(roles))
 

@@ -7,12 +7,16 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reticent.data.header import NO_SEPARATOR, Shape, find_separator, find_shape, split_line
 from reticent.data.notes import Notes
 from reticent.data.table import LINE, SAMPLE_ROWS, Dialect, Table, text_frame
 from reticent.data.text import GUARD, MAX_RECORD_LINES, Block
+
+_MAX_PATTERN_WIDTH = 200  # the pattern of a wider row is too large to compile
 
 
 def delimited_table(
@@ -45,6 +49,11 @@ class _Parser:
     def separator(self) -> str:
         """Polars splits on one byte, so a longer separator is replaced by one that text does not hold."""
         return self.written_separator if len(self.written_separator.encode()) == 1 else NO_SEPARATOR
+
+    @property
+    def _mark(self) -> str:
+        """The separator, for a regular expression."""
+        return f"\\x{ord(self.separator):02x}"
 
     def parse(self, block: Block, positions: list[int]) -> pl.DataFrame:
         if (above := self.first_data_line - block.first_line) > 0:
@@ -79,11 +88,8 @@ class _Parser:
         return rows.select(map(str, positions)).collect()
 
     def _parse_with_care(self, lines: pl.DataFrame, positions: list[int]) -> pl.DataFrame:
-        mark = f"\\x{ord(self.separator):02x}"
-        cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]{"+" if self.separator == " " else "*"})'
         text = lines["text"]
-        regular = text.str.contains(f"^{cell}(?:{mark}{cell}){{{self.shape.width - 1}}}$").to_numpy(writable=True)
-        blank = text.str.contains(f"^[\\s{mark}]*$").to_numpy()
+        regular, blank = self._regular(text), text.str.contains(f"^[\\s{self._mark}]*$").to_numpy()
 
         mended: list[list[str]] = []
         starts, broken, resume = [], [], 0
@@ -108,6 +114,13 @@ class _Parser:
             return rows
         others = pl.DataFrame(mended, schema=rows.drop(LINE).schema, orient="row").with_columns(lines[LINE][starts])
         return pl.concat([rows, others]).sort(LINE)
+
+    def _regular(self, lines: pl.Series) -> NDArray[np.bool_]:
+        """Which lines are whole, well-quoted records of the right width."""
+        if self.shape.width > _MAX_PATTERN_WIDTH:
+            return np.zeros(len(lines), np.bool_)
+        cell = f'(?:"(?:[^"]|"")*"|[^"{self._mark}]{"+" if self.separator == " " else "*"})'
+        return lines.str.contains(f"^{cell}(?:{self._mark}{cell}){{{self.shape.width - 1}}}$").to_numpy(writable=True)
 
     def _record(self, lines: pl.Series | list[str], start: int) -> tuple[list[str] | None, int]:
         """The cells of the record that starts here, or None, and how many lines it takes."""

@@ -48,7 +48,7 @@ def find_separator(lines: Sequence[str], dialect: Dialect) -> str:
     def evidence(separator: str) -> tuple[bool, float]:
         rows = [split_line(line, separator) for line in filled]
         width, count = Counter(map(len, rows)).most_common(1)[0]
-        has_header = any(_names_both_ids(row, dialect) for row in rows[:MAX_ROWS_ABOVE_HEADER])
+        has_header = any(names_key_columns(row, dialect) for row in rows[:MAX_ROWS_ABOVE_HEADER])
         return has_header, round(count / len(rows), 1) if width > 1 else 0
 
     best = max(_SEPARATORS, key=evidence)
@@ -76,8 +76,11 @@ def find_shape(rows: Rows, dialect: Dialect) -> Shape:
 def _header_row(rows: Rows, filled: list[int], width: int, dialect: Dialect) -> int | None:
     top = filled[:MAX_ROWS_ABOVE_HEADER]
     for index in top:
-        if _names_both_ids(rows[index], dialect):
+        if names_key_columns(rows[index], dialect):
             return index
+    corner, *below = (rows[index][0].strip() for index in filled)
+    if dialect.layout == "wide" and not corner and all(below):
+        return filled[0]  # a pivot table
     # Data may hold words such as "news" or "like" too, so weaker signs count only down to the first full row.
     wide = [index for index in filled if len(rows[index]) == width]
     first = next((index for index in wide if index in top and _is_full(rows[index])), wide[0])
@@ -94,7 +97,7 @@ def _header_row(rows: Rows, filled: list[int], width: int, dialect: Dialect) -> 
     return first if is_wordy and any(all(map(_has_digit, column)) for column in columns) else None
 
 
-def _names_both_ids(row: Sequence[str], dialect: Dialect) -> bool:
+def names_key_columns(row: Sequence[str], dialect: Dialect) -> bool:
     """Whether the row names a user and an item, or in a catalogue an item and a title."""
     roles = names.CATALOG if dialect.catalog else names.LOG
     found = []

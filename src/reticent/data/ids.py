@@ -17,7 +17,7 @@ MAX_ID_BYTES = 4096
 
 @dataclass(frozen=True, repr=False)
 class Coded:
-    """A column of text: row r holds `values[codes[r]]`."""
+    """A column of text: row r holds `values[codes[r]]`. Values are all used, and in order of first appearance."""
 
     values: pl.Series
     codes: Codes
@@ -27,10 +27,12 @@ class Coded:
         holds = condition.fill_null(False).to_numpy()
         return holds[self.codes] if holds.any() else np.zeros(len(self.codes), np.bool_)
 
-
-def compact(column: pl.Series, categories: pl.Categories) -> pl.Series:
-    """Four bytes a row for text. Batches that share `categories` can be joined."""
-    return column.cast(pl.Categorical(categories)) if column.dtype == pl.String else column
+    def filter(self, keep: NDArray[np.bool_]) -> "Coded":
+        """A value that only dropped rows held is dropped too."""
+        if keep.all():
+            return self
+        used, codes = factorize(pl.Series(self.codes[keep]))
+        return Coded(self.values.gather(used), codes)
 
 
 def encode(column: pl.Series, table: str, *, is_address: bool = False) -> Coded:
@@ -50,12 +52,12 @@ def is_garbled(ids: pl.Series) -> pl.Series:
 
 
 def merge(parts: Sequence[Coded]) -> Coded:
-    """Join columns end to end. The values of the result are distinct, all used, and in order of first appearance."""
+    """Join columns end to end, and make equal values one."""
     values, canonical = factorize(pl.concat([part.values for part in parts]))
-    starts = np.cumsum([0, *(len(part.values) for part in parts)])
-    codes = np.concatenate([canonical[start:][part.codes] for start, part in zip(starts, parts, strict=False)])
-    used, codes = factorize(pl.Series(codes))
-    return Coded(values.gather(used), codes)
+    if len(parts) == 1 and len(values) == len(canonical):
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
+    return Coded(values, np.concatenate([canonical[at:][part.codes] for at, part in zip(starts, parts, strict=True)]))
 
 
 def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:

@@ -17,13 +17,18 @@ _HUGE_FLOAT = r"-?(\d{16,}\.|\d+(\.\d+)?[eE]\+?(1[6-9]|[2-9]\d|\d{3}))"
 
 
 def is_jsonl(head: Sequence[str]) -> bool:
-    return 2 * sum(line.lstrip().startswith('{"') or bool(_record(line)) for line in head if "{" in line) > sum(
-        bool(line.strip()) for line in head
-    )
+    lines = [line for line in head if line.strip()]
+    return 2 * sum(re.match(r'\s*\{\s*"', line) is not None for line in lines) >= len(lines)
+
+
+def is_json_document(head: Sequence[str]) -> bool:
+    return re.match(r'\s*(\[\s*[{\["]|\[\s*\]\s*$|\{\s*\n)', "\n".join(head[:5])[:200]) is not None
 
 
 def jsonl_table(name: str, head: Sequence[str], blocks: Iterable[Block], notes: Notes) -> Table:
     records = [record for line in head if (record := _record(line))]
+    if not records:
+        raise DataError(f"{name} is not JSON Lines: none of its first lines is one whole JSON object.")
     keys = list({key: None for record in records for key in record})
     sample = text_frame([[str(record.get(key, "")) for key in keys] for record in records], len(keys))
 
@@ -68,7 +73,3 @@ def _record(line: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
-
-
-def is_json_document(head: Sequence[str]) -> bool:
-    return re.match(r'\s*(\[\s*[{\["]|\[\s*\]\s*$|\{\s*\n)', "\n".join(head[:5])[:200]) is not None

@@ -63,8 +63,8 @@ def from_mind(table: Table, notes: Notes) -> Table:
         return rows.select(LINE, "user", "time", item=items).explode("item").drop_nulls("item")
 
     # The earlier clicks have no times of their own; they were made before the log began.
-    earlier = listed("3").with_columns(time=rows.select(pl.min("time") - pl.duration(seconds=1)).to_series().first())
-    earlier = earlier.with_columns(pl.col("time").cast(pl.Datetime("ms")), event=pl.lit("click"))
+    before = pl.lit(rows["time"].min(), pl.Datetime("ms")) - pl.duration(seconds=1, time_unit="ms")
+    earlier = listed("3").with_columns(time=before, event=pl.lit("click"))
     item = pl.col("item")
     event = pl.when(item.str.ends_with("-1")).then(pl.lit("click")).otherwise(pl.lit("impression"))
     shown = listed("4").with_columns(item.str.replace(r"-[01]$", ""), event=event)

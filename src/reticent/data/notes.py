@@ -35,6 +35,8 @@ class Notes:
 
     def require_enough(self, kept: int, advice: str) -> None:
         """A few bad rows are skipped. Many mean that the file was misunderstood, and no result should rest on it."""
+        if kept == 0 and not self._counts:
+            raise DataError("The input has no rows of data: it is empty, or has only a header.")
         if kept == 0:
             raise DataError(" ".join(["The input has no usable rows.", *self._outcomes(), advice]))
         if self._malformed > min(kept, max(10, (kept + self._malformed) // 10)):

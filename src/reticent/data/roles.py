@@ -1,5 +1,7 @@
 """Decide which column of a log is the user, the item, the rating, the time and the event."""
 
+from collections import Counter
+
 import polars as pl
 
 from reticent.data import names
@@ -42,6 +44,8 @@ def choose_roles(table: Table, options: ReadOptions, notes: Notes, *, need_time:
     user, *others = (f"{role}: {describe(table, roles[role], choices[role])}" for role in names.LOG if role in roles)
     lead = "No header, so columns go by position. " if table.header is None else ""
     notes.say(f"{lead}The privacy unit is the {user}. Also read: {', '.join(others)}.")
+    if table.header and not any(map(names.is_known, table.header)):
+        notes.say("The first row was taken for a header. If it is data, say --no-header.")
     if table.header and names.matches(names.NOT_A_PERSON, table.header[roles["user"]]):
         notes.say("That column is not a person: someone with several of its values is protected only for each alone.")
     return roles
@@ -81,14 +85,11 @@ def _by_position(table: Table, roles: Roles, open_roles: list[str]) -> None:
             raise DataError(f"{unclear}its first column holds network addresses or dates, not people. {advice}")
 
     kinds = {position: _kind(_sample(table, position)) for position in free}
+    counts = Counter(kinds.values())
     for position, kind in kinds.items():
-        if kind in open_roles and list(kinds.values()).count(kind) == 1:
+        if kind in open_roles and counts[kind] == 1:
             roles[kind] = position
-        elif (
-            is_guess
-            and kind != "blank"
-            and (kind is None or kind in open_roles or list(kinds.values()).count(kind) > 1)
-        ):
+        elif is_guess and kind != "blank" and (kind is None or counts[kind] > 1):
             raise DataError(f"{unclear}it is not clear what column {position + 1} of {table.width} is. {advice}")
 
 

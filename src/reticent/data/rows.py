@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from reticent.data.columns import is_address
 from reticent.data.events import event_weights
-from reticent.data.ids import Coded, compact, encode, is_garbled
+from reticent.data.ids import Coded, encode, is_garbled
 from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions
+from reticent.data.packing import packed
 from reticent.data.roles import Roles
 from reticent.data.table import LINE, Table
 from reticent.data.times import UnclearTimeError, parse_times
@@ -30,7 +31,7 @@ class Rows:
 
 
 def read_rows(table: Table, roles: Roles, options: ReadOptions, notes: Notes, *, need_time: bool) -> Rows:
-    frame = _load(table, roles)
+    frame = packed(table.read(list(roles.values())), roles)
     sieve = _Sieve(table, frame[LINE], notes)
     users = encode(frame["user"], table.name)
     items = encode(frame["item"], table.name, is_address=is_address(table, roles["item"]))
@@ -58,8 +59,8 @@ def read_rows(table: Table, roles: Roles, options: ReadOptions, notes: Notes, *,
 
     keep = slice(None) if sieve.keep.all() else sieve.keep
     return Rows(
-        Coded(users.values, users.codes[keep]),
-        Coded(items.values, items.codes[keep]),
+        users.filter(sieve.keep),
+        items.filter(sieve.keep),
         None if ratings is None else ratings[keep],
         None if times is None else times[keep],
         None if weights is None else weights[keep],
@@ -86,16 +87,6 @@ class _Sieve:
 
     def _places(self, rows: NDArray[np.bool_]) -> pl.Series:
         return self._lines.gather(np.flatnonzero(rows & self.keep))
-
-
-def _load(table: Table, roles: Roles) -> pl.DataFrame:
-    repetitive = {role: pl.Categories.random() for role in roles if role != "time"}
-    batches = []
-    for batch in table.read(list(roles.values())):
-        columns = {role: batch[str(position)] for role, position in roles.items()}
-        columns |= {role: compact(columns[role], categories) for role, categories in repetitive.items()}
-        batches.append(pl.DataFrame({LINE: batch[LINE], **columns}))
-    return pl.concat(batches, rechunk=False)
 
 
 def _ratings(column: pl.Series, sieve: _Sieve, *, has_events: bool) -> NDArray[np.float32]:

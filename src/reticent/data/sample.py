@@ -40,7 +40,8 @@ def generate_sample(readers: int, *, items: int = 720, seed: int = 0) -> tuple[p
 
 def _zipf(size: int, exponent: float) -> NDArray[np.float64]:
     weights = np.arange(1.0, size + 1) ** -exponent
-    return weights / np.sum(weights)
+    weights /= weights.sum()
+    return weights
 
 
 def _log(

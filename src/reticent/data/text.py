@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from reticent.data.table import LINE, Dialect
@@ -46,7 +47,7 @@ def text_blocks(name: str, stream: IO[bytes], dialect: Dialect) -> Iterator[Bloc
             if line == 1 and b"\0" in content[:4]:
                 raise UnicodeError
             yield Block(line, content)
-            line += content.count(b"\n")
+            line += int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))  # faster than bytes.count
     except UnicodeError:
         raise DataError(
             f"{name} is not {dialect.encoding} text, Parquet, xlsx, gzip or zip. "

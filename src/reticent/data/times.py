@@ -6,31 +6,13 @@ from reticent.errors import DataError
 
 _MILLISECONDS = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6, "excel": 86_400_000.0}
 _EXCEL_DAYS_TO_1970 = 25_569
+_EXCEL_DAYS_1982_TO_2064 = (30_000, 60_000)
 _YEARS_1_TO_9999 = (-62_135_596_800_000, 253_402_300_800_000)
 
-_CLOCKS = (
-    " %H:%M:%S%.f",
-    " %H:%M:%S%.f%#z",
-    " %H:%M:%S%.f %#z",
-    "",
-    " %H:%M",
-    " %H:%M%#z",
-    " %I:%M:%S %p",
-    " %I:%M %p",
-)
-_DATES = (
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%d.%m.%Y",
-    "%d %B %Y",
-    "%d-%B-%Y",
-    "%B %d, %Y",
-    "%B %d %Y",
-    "%a, %d %B %Y",
-)
+_CLOCKS = " %H:%M:%S%.f| %H:%M:%S%.f%#z| %H:%M:%S%.f %#z|| %H:%M| %H:%M%#z| %I:%M:%S %p| %I:%M %p"
+_DATES = "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%d.%m.%Y|%d %B %Y|%d-%B-%Y|%B %d, %Y|%B %d %Y|%a, %d %B %Y"
 _APACHE = "%d/%b/%Y:%H:%M:%S %z"
-_SMALL_FIRST = r"^\d{1,2}[-/]\d{1,2}[-/]\d{4}"
+_DAY_OR_MONTH_FIRST = r"^\d{1,2}[-/]\d{1,2}[-/]\d{4}"
 
 
 class UnclearTimeError(DataError):
@@ -60,23 +42,15 @@ def parse_times(column: pl.Series, time_format: str | None, table: str) -> pl.Se
 
 
 def _from_numbers(numbers: pl.Series, unit: str | None, table: str) -> pl.Series:
-    number = pl.first()
-    if unit is not None:
-        scaled = (number - (_EXCEL_DAYS_TO_1970 if unit == "excel" else 0)) * _MILLISECONDS[unit]
-    elif numbers.count() and numbers.is_between(30_000, 60_000).all():
+    if unit is None and numbers.count() and numbers.is_between(*_EXCEL_DAYS_1982_TO_2064).all():
         raise UnclearTimeError(f"The times in {table} may be a spreadsheet's days. Say --time-format excel, or s.")
-    else:
-        # From 1973 to 5138, the size of a Unix time tells its unit.
-        size = number.abs()
-        scaled = number * pl.when(size < 1e11).then(1e3).when(size < 1e14).then(1.0).when(size < 1e17).then(
-            1e-3
-        ).otherwise(1e-6)
-    times = numbers.to_frame().select(pl.when(scaled.is_between(*_YEARS_1_TO_9999)).then(scaled.round()))
-    return (
-        _with_packed_dates(times.to_series().cast(pl.Int64), numbers)
-        if unit is None
-        else times.to_series().cast(pl.Int64)
-    )
+    number = pl.first() - (_EXCEL_DAYS_TO_1970 if unit == "excel" else 0)
+    # From 1973 to 5138, the size of a Unix time tells its unit.
+    by_size = pl.when(number < 1e11).then(1e3).when(number < 1e14).then(1.0).when(number < 1e17).then(1e-3)
+    scaled = number * (by_size.otherwise(1e-6) if unit is None else _MILLISECONDS[unit])
+    in_range = pl.when(scaled.is_between(*_YEARS_1_TO_9999)).then(scaled.round()).cast(pl.Int64)
+    times = numbers.to_frame().select(in_range).to_series()
+    return _with_packed_dates(times, numbers) if unit is None else times
 
 
 def _with_packed_dates(times: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -91,34 +65,38 @@ def _with_packed_dates(times: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def _from_text(text: pl.Series, table: str) -> pl.Series:
     text = text.str.replace(r"^(.{10})[Tt](\d)", "$1 $2").str.replace(r" ?(Z|UTC|GMT)$", "")
-    small_first = text.str.contains(_SMALL_FIRST).fill_null(False)
-    patterns = [_APACHE, *(date + clock for date in _DATES for clock in _CLOCKS)]
-    times = _from_patterns(
-        text.zip_with(~small_first, text.clear(len(text))), patterns[1:9] + patterns[:1] + patterns[9:]
-    )
-    if not small_first.any():
+    blank = text.clear(len(text))
+    doubtful = text.str.contains(_DAY_OR_MONTH_FIRST).fill_null(False)
+    times = _from_patterns(blank.zip_with(doubtful, text), [_APACHE, *_with_clocks(_DATES)])
+    if not doubtful.any():
         return times
 
     # The order of day and month belongs to the file, like its separator: one date such as 31/01 settles it.
-    slashed = text.str.replace(r"^(\d+)-(\d+)-", "$1/$2/").zip_with(small_first, text.clear(len(text)))
-    day_first, month_first = (_from_patterns(slashed, [date + c for c in _CLOCKS]) for date in ("%d/%m/%Y", "%m/%d/%Y"))
+    slashed = text.str.replace(r"^(\d+)-(\d+)-", "$1/$2/").zip_with(doubtful, blank)
+    day_first, month_first = (_from_patterns(slashed, _with_clocks(date)) for date in ("%d/%m/%Y", "%m/%d/%Y"))
     for one, other in ((day_first, month_first), (month_first, day_first)):
         if one.equals(other) or (one.count() > other.count() and not (one.is_null() & other.is_not_null()).any()):
-            return one.zip_with(small_first, times)
+            return one.zip_with(doubtful, times)
     raise UnclearTimeError(
         f"The dates in {table} may have the day or the month first. Give --time-format, such as %d/%m/%Y %H:%M."
     )
 
 
+def _with_clocks(dates: str) -> list[str]:
+    return [date + clock for date in dates.split("|") for clock in _CLOCKS.split("|")]
+
+
 def _from_patterns(text: pl.Series, patterns: list[str]) -> pl.Series:
-    """Each pattern is tried on the cells that the ones before it left."""
+    """Each pattern is tried on the cells that those before it left."""
     times = pl.Series(dtype=pl.Int64).clear(len(text))
-    left = text.is_not_null().arg_true()
-    for pattern in patterns:
+    left = text.str.contains(r"(^|[-/. ])\d{4}([-/.: ]|$)").arg_true()  # %Y would take 24 for the year 24
+    first = text.drop_nulls().head(1)
+    # A failed parse is slow, so the pattern of the first cell goes first. No cell fits two patterns.
+    likely = next((pattern for pattern in patterns if _from_pattern(first, pattern).count()), patterns[0])
+    for pattern in [likely, *patterns]:
         if left.is_empty():
             break
         found = _from_pattern(text.gather(left), pattern)
-        found = found.set(found.fill_null(0) < -30_000_000_000_000, None)  # %Y took a year of two digits
         times.scatter(left, found)
         left = left.filter(found.is_null())
     return times

@@ -1,4 +1,4 @@
-"""The first visible sheet of an xlsx workbook."""
+"""One sheet of an xlsx workbook: the first visible one that looks like the table wanted."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 import fastexcel
 import polars as pl
 
-from reticent.data.header import find_shape
+from reticent.data.header import find_shape, names_key_columns
 from reticent.data.ids import inexact_ids
 from reticent.data.notes import Notes
 from reticent.data.table import LINE, SAMPLE_ROWS, Dialect, Table
@@ -15,18 +15,23 @@ from reticent.errors import DataError
 
 def workbook_table(name: str, content: bytes, dialect: Dialect, notes: Notes) -> Table | None:
     try:
-        book = fastexcel.read_excel(content)
-        sheets = (book.load_sheet(sheet, header_row=None, n_rows=1) for sheet in book.sheet_names)
-        filled = [sheet.name for sheet in sheets if sheet.visible == "visible" and sheet.width]
+        return _table(name, fastexcel.read_excel(content), dialect, notes)
     except fastexcel.FastExcelError:
         raise DataError(f"{name} is not a readable workbook.") from None
-    if not filled:
+
+
+def _table(name: str, book: fastexcel.ExcelReader, dialect: Dialect, notes: Notes) -> Table | None:
+    tops = (book.load_sheet(sheet, header_row=None, n_rows=SAMPLE_ROWS, dtypes="string") for sheet in book.sheet_names)
+    sheets = [sheet for sheet in tops if sheet.visible == "visible" and sheet.width]
+    if not sheets:
         return None
-    if len(filled) > 1:
-        notes.say(f"{name} has {len(filled)} sheets; only the first was read.")
+    # A cover or a page of remarks may come before the data.
+    sheet = max(sheets, key=lambda top: (_has_known_header(top, dialect), top.width > 1)).name
+    if len(sheets) > 1:
+        notes.say(f"Of the {len(sheets)} sheets of {name}, only number {book.sheet_names.index(sheet) + 1} was read.")
 
     def cells(kind: Literal["string", "boolean"]) -> pl.DataFrame:
-        frame = book.load_sheet(filled[0], header_row=None, skip_rows=0, dtypes=kind).to_polars()
+        frame = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()
         return frame.rename({label: str(at) for at, label in enumerate(frame.columns)})
 
     text = cells("string").fill_null("").with_row_index(LINE, 1)
@@ -44,3 +49,7 @@ def workbook_table(name: str, content: bytes, dialect: Dialect, notes: Notes) ->
         yield data.select(LINE, *labels)
 
     return Table(name, shape.header, data.drop(LINE).head(SAMPLE_ROWS), read, "row")
+
+
+def _has_known_header(top: fastexcel.ExcelSheet, dialect: Dialect) -> bool:
+    return any(names_key_columns(row, dialect) for row in top.to_polars().fill_null("").rows())

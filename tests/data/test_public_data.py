@@ -1,0 +1,98 @@
+"""Every public log and catalogue, against its published figures or a reading by pandas."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reticent.data.catalog import read_catalog
+from reticent.data.options import CatalogOptions
+from reticent.errors import DataError
+
+NO_HEADER = {"header": None}
+LOGS = {
+    "retail/baskets.csv.gz": ({}, "user", "item", None),
+    "ml-1m/ratings.csv.gz": ({}, "user_id", "movie_id", "rating"),
+    "ml-100k/u.data": ({"sep": "\t", **NO_HEADER}, 0, 1, 2),
+    "ml-100k/u1.test": ({"sep": "\t", **NO_HEADER}, 0, 1, 2),
+    "ml-latest-small/ratings.csv": ({}, "userId", "movieId", "rating"),
+    "movietweetings-100k/ratings.dat": ({"sep": "::", "engine": "python", **NO_HEADER}, 0, 1, 2),
+    "goodbooks/ratings.csv.zip": ({}, "user_id", "book_id", "rating"),
+    "deskdrop/users_interactions.zip": ({}, "personId", "contentId", None),
+    "amazon-spam/profiles.txt": ({"sep": " ", **NO_HEADER}, 0, 1, 2),
+    "filmtrust/ratings.txt": ({"sep": " ", **NO_HEADER}, 0, 1, 2),
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_logs_agree_with_pandas(public_data, read, name):
+    options, user, item, rating = LOGS[name]
+    expected, log = pd.read_csv(public_data / name, dtype=str, **options), read(public_data / name)
+    for column, ids, codes in ((user, log.user_ids, log.users), (item, log.item_ids, log.items)):
+        expected_codes, expected_ids = pd.factorize(expected[column])
+        assert ids.to_list() == expected_ids.to_list()
+        np.testing.assert_array_equal(codes, expected_codes)
+    np.testing.assert_array_equal(log.ratings, None if rating is None else expected[rating].astype(np.float32))
+    assert len(log.notes) == 1
+
+
+def test_globo(public_data, read):
+    log = read(public_data / "globo/clicks.parquet", need_time=True)
+    assert (len(log.users), len(log.user_ids), len(log.item_ids)) == (2_988_181, 322_897, 46_033)
+    np.testing.assert_array_equal(log.times, pd.read_parquet(public_data / "globo/clicks.parquet")["click_timestamp"])
+
+
+def test_jester(public_data, read):
+    path = public_data / "jester/jester-data-1.zip"
+    log, matrix = read(path, layout="wide", missing="99", skip_columns=1), pd.read_csv(path, header=None).to_numpy()
+    assert (len(log.user_ids), len(log.item_ids)) == (24_983, 100)
+    np.testing.assert_array_equal(np.bincount(log.users), matrix[:, 0])
+    np.testing.assert_allclose(log.ratings, matrix[:, 1:][matrix[:, 1:] != 99], rtol=1e-6)
+
+
+def test_mind(public_data, read):
+    path = public_data / "mind-sample/behaviors.tsv"
+    rows = [line.split("\t") for line in path.read_text().splitlines()]
+    clicks = [(row[1], item) for row in rows for item in row[3].split() + re.findall(r"(N\d+)-1", row[4])]
+    log = read(path, layout="mind")
+    liked = log.weights > 0
+    assert list(zip(log.user_ids[log.users[liked]], log.item_ids[log.items[liked]], strict=True)) == clicks
+
+
+def test_apache(public_data, read, pairs):
+    path = public_data / "apache-log/access.log"
+    log = read(path, user="address")
+    words = [line.split() for line in path.read_text().splitlines()]
+    got = [(word[0], word[6].split("?")[0]) for word in words if word[5] == '"GET' and word[8] in ("200", "206", "304")]
+    assert [pair for pair in pairs(log) if pair[1].endswith(("/", ".html"))] == [
+        pair for pair in got if pair[1].endswith(("/", ".html"))
+    ]
+    assert not log.item_ids.str.contains(r"\?|\.(png|css|js|ico)$").any()
+    assert any("line 8899)" in note for note in log.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "count", "item", "title"),
+    [
+        ("ml-1m/movies.dat", "latin-1", 3883, "73", "Misérables, Les (1995)"),
+        ("ml-100k/u.item", "latin-1", 1682, "543", "Misérables, Les (1995)"),
+        ("ml-latest-small/movies.csv", "utf-8", 9742, "11", "American President, The (1995)"),
+        ("movietweetings-100k/movies.dat", "utf-8", 10_506, "0004936", "The Bank (1915)"),
+        ("goodbooks/books.csv", "utf-8", 10_000, "1", "The Hunger Games (The Hunger Games, #1)"),
+        (
+            "mind-sample/news.tsv",
+            "utf-8",
+            2000,
+            "N18474",
+            '"It\'s not like him:" Mother of missing man appeals for help',
+        ),
+    ],
+)
+def test_catalogues(public_data, name, encoding, count, item, title):
+    catalog = read_catalog(public_data / name, CatalogOptions(encoding=encoding))
+    assert len(catalog.ids) == count
+    assert catalog.titles[catalog.ids.index(item)] == title
+    if encoding != "utf-8":
+        with pytest.raises(DataError, match="--catalog-encoding latin-1"):
+            read_catalog(public_data / name)
