@@ -114,6 +114,11 @@ def test_ids_that_have_lost_digits_are_refused(read, source):
         read(source)
 
 
+def test_a_warehouses_decimal_ids_are_integers(read, pairs):
+    frame = pl.DataFrame({"user": [1, 1], "item": [7, 7]}).cast({"user": pl.Decimal(10, 0), "item": pl.Decimal(38, 9)})
+    assert pairs(read(frame)) == [("1", "7")] * 2
+
+
 def test_pandas_and_xlsx_need_no_pyarrow(save):
     script = """
 import sys

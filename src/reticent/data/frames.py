@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from reticent.data.ids import value_text
@@ -38,11 +40,9 @@ def _table(name: str, labels: list[str], columns: Callable[[Sequence[int], int |
 
 
 def _from_pandas(name: str, column: Any, is_used: bool) -> pl.Series:
-    if column.dtype != object:
-        try:
-            return pl.Series(pl.from_pandas(column))
-        except ImportError:
-            pass  # Polars needs pyarrow for all but NumPy's own types, and pyarrow is optional
+    # For all but NumPy's own types Polars needs pyarrow, which is optional. Objects may be of mixed types.
+    if column.dtype != object and (isinstance(column.dtype, np.dtype) or find_spec("pyarrow")):
+        return pl.Series(pl.from_pandas(column))
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
     text = (lambda value: value_text(value, name)) if is_used else str
     return pl.Series([None if is_missing else text(value) for value, is_missing in cells], dtype=pl.String)

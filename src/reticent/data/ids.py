@@ -71,7 +71,9 @@ def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:
         # Looking up in an array is several times faster than hashing. Null takes the last slot.
         lookup = np.empty(limit + 1, np.int32)
         lookup[distinct_keys.cast(pl.Int64).fill_null(limit).to_numpy()] = places
-        return distinct, lookup[(keys.cast(pl.Int64).fill_null(limit) if keys.has_nulls() else keys).to_numpy()]
+        if keys.has_nulls() or keys.dtype in (pl.Int128, pl.UInt128):  # NumPy has neither
+            keys = keys.cast(pl.Int64).fill_null(limit)
+        return distinct, lookup[keys.to_numpy()]
     index = pl.DataFrame({"key": distinct_keys, "place": places})
     joined = keys.to_frame("key").join(index, on="key", how="left", nulls_equal=True, maintain_order="left")
     return distinct, joined["place"].to_numpy(writable=True)
@@ -100,6 +102,8 @@ def _as_text(values: pl.Series, table: str) -> pl.Series:
     if values.dtype.is_float():
         exact = 2**53 if values.dtype == pl.Float64 else 2**24 if values.dtype == pl.Float32 else 2**11
         return pl.Series([None if v is None else _float_text(v, exact, table) for v in values], dtype=pl.String)
+    if values.dtype == pl.Decimal:
+        return values.cast(pl.String).str.replace(r"\.0+$", "")
     if values.dtype == pl.Binary:
         try:
             return values.cast(pl.String)

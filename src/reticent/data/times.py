@@ -11,6 +11,7 @@ _YEARS_1_TO_9999 = (-62_135_596_800_000, 253_402_300_800_000)
 
 _CLOCKS = " %H:%M:%S%.f| %H:%M:%S%.f%#z| %H:%M:%S%.f %#z|| %H:%M| %H:%M%#z| %I:%M:%S %p| %I:%M %p"
 _DATES = "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%d.%m.%Y|%d %B %Y|%d-%B-%Y|%B %d, %Y|%B %d %Y|%a, %d %B %Y"
+_UTC = r" ?(UTC|GMT)$"
 _APACHE = "%d/%b/%Y:%H:%M:%S %z"
 _DAY_OR_MONTH_FIRST = r"^\d{1,2}[-/]\d{1,2}[-/]\d{4}"
 
@@ -64,10 +65,12 @@ def _with_packed_dates(times: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def _from_text(text: pl.Series, table: str) -> pl.Series:
-    text = text.str.replace(r"^(.{10})[Tt](\d)", "$1 $2").str.replace(r" ?(Z|UTC|GMT)$", "")
+    if text.str.contains(_UTC).any():
+        text = text.str.replace(_UTC, "")
     blank = text.clear(len(text))
     doubtful = text.str.contains(_DAY_OR_MONTH_FIRST).fill_null(False)
-    times = _from_patterns(blank.zip_with(doubtful, text), [_APACHE, *_with_clocks(_DATES)])
+    iso = [pattern.replace(" ", "T", 1) for pattern in _with_clocks("%Y-%m-%d")]
+    times = _from_patterns(blank.zip_with(doubtful, text), [*iso, _APACHE, *_with_clocks(_DATES)])
     if not doubtful.any():
         return times
 
@@ -91,7 +94,7 @@ def _from_patterns(text: pl.Series, patterns: list[str]) -> pl.Series:
     times = pl.Series(dtype=pl.Int64).clear(len(text))
     left = text.str.contains(r"(^|[-/. ])\d{4}([-/.: ]|$)").arg_true()  # %Y would take 24 for the year 24
     first = text.drop_nulls().head(1)
-    # A failed parse is slow, so the pattern of the first cell goes first. No cell fits two patterns.
+    # A failed parse is slow, so the pattern of the first cell goes first. No cell has two readings.
     likely = next((pattern for pattern in patterns if _from_pattern(first, pattern).count()), patterns[0])
     for pattern in [likely, *patterns]:
         if left.is_empty():
