@@ -60,6 +60,13 @@ def merge(parts: Sequence[Coded]) -> Coded:
     return Coded(values, np.concatenate([canonical[at:][part.codes] for at, part in zip(starts, parts, strict=True)]))
 
 
+def places_among(ids: pl.Series, known: pl.Series) -> Codes:
+    """For each id, its place in `known`, or −1."""
+    index = pl.DataFrame({"id": known, "place": np.arange(len(known), dtype=np.int32)})
+    joined = ids.to_frame("id").join(index, on="id", how="left", nulls_equal=True, maintain_order="left")
+    return joined["place"].fill_null(-1).to_numpy(writable=True)
+
+
 def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:
     """The distinct values in order of first appearance, and each row's place among them."""
     distinct = column.unique(maintain_order=True)
@@ -74,9 +81,7 @@ def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:
         if keys.has_nulls() or keys.dtype in (pl.Int128, pl.UInt128):  # NumPy has neither
             keys = keys.cast(pl.Int64).fill_null(limit)
         return distinct, lookup[keys.to_numpy()]
-    index = pl.DataFrame({"key": distinct_keys, "place": places})
-    joined = keys.to_frame("key").join(index, on="key", how="left", nulls_equal=True, maintain_order="left")
-    return distinct, joined["place"].to_numpy(writable=True)
+    return distinct, places_among(keys, distinct_keys)
 
 
 def _small_limit(integers: pl.Series, most: int) -> int | None:

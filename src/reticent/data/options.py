@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
 
 from reticent.errors import OptionError
 
@@ -58,8 +58,27 @@ class CatalogOptions:
         _positions_as_text(self, ("item", "title", "category"))
 
 
-def _positions_as_text(options: object, fields: tuple[str, ...]) -> None:
+def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
+    """From the keywords of a call that reads a log."""
+    return ReadOptions(**_known(ReadOptions, keywords, ""))
+
+
+def read_and_catalog_options(keywords: Mapping[str, Any]) -> tuple[ReadOptions, CatalogOptions]:
+    """From the keywords of a call that also reads a catalogue, whose own begin with `catalog_`."""
+    prefix = "catalog_"
+    for_catalog = {name.removeprefix(prefix): value for name, value in keywords.items() if name.startswith(prefix)}
+    for_log = {name: value for name, value in keywords.items() if not name.startswith(prefix)}
+    return read_options(for_log), CatalogOptions(**_known(CatalogOptions, for_catalog, prefix))
+
+
+def _known(kind: type[ReadOptions | CatalogOptions], keywords: Mapping[str, Any], prefix: str) -> Mapping[str, Any]:
+    if unknown := sorted(keywords.keys() - {field.name for field in fields(kind)}):
+        raise OptionError(f"There is no option {prefix}{unknown[0]}.")
+    return keywords
+
+
+def _positions_as_text(options: object, names: tuple[str, ...]) -> None:
     """From Python, `user=2` is as natural as `user="2"`."""
-    for field in fields:
+    for field in names:
         if isinstance(value := getattr(options, field), int):
             object.__setattr__(options, field, str(value))

@@ -1,25 +1,41 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""CSV that is safe to open in a spreadsheet: an apostrophe goes before text that it would run as a formula."""
 
+import csv
+import io
+import re
 from collections.abc import Iterable
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 _FORMULA_START = r"^[=+\-@\t\r]"
-_PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
-def write_csv(frames: Iterable[pl.DataFrame], out: BinaryIO) -> None:
+def write_rows(rows: Iterable[Iterable[object]], out: BinaryIO) -> None:
+    """A few rows, without the time that Polars takes to load."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_escaped(str(cell)) for cell in row] for row in rows)
+    out.write(text.getvalue().encode())
+
+
+def write_csv(frames: Iterable["pl.DataFrame"], out: BinaryIO) -> None:
     """Write frames with the same columns as one UTF-8 file. The first, which may be empty, gives the header."""
+    import polars as pl
+
     for number, frame in enumerate(frames):
-        text = [name for name, dtype in frame.schema.items() if dtype in (pl.String, pl.Categorical, pl.Enum)]
-        frame.with_columns(_escaped(frame[name]) for name in text).write_csv(out, include_header=number == 0)
+        for name, dtype in frame.schema.items():
+            if dtype in (pl.String, pl.Categorical, pl.Enum):
+                text = frame[name].cast(pl.String)
+                if risky := text.filter(text.str.contains(_FORMULA_START)).unique().to_list():
+                    frame = frame.with_columns(text.replace(risky, [_escaped(cell) for cell in risky]))
+        # Polars would turn a full disk or a closed pipe into an error of its own.
+        buffer = io.BytesIO()
+        frame.write_csv(buffer, include_header=number == 0)
+        out.write(buffer.getbuffer())
 
 
-def _escaped(column: pl.Series) -> pl.Series:
-    """An apostrophe goes before text that a spreadsheet would run. A signed number is only a number."""
-    text = column.cast(pl.String)
-    risky = text.str.contains(_FORMULA_START)
-    if not risky.any():
-        return column
-    return ("'" + text).zip_with(risky & ~text.str.contains(_PLAIN_NUMBER), text).alias(column.name)
+def _escaped(cell: str) -> str:
+    """A signed number is only a number."""
+    return f"'{cell}" if re.match(_FORMULA_START, cell) and not _PLAIN_NUMBER.fullmatch(cell) else cell

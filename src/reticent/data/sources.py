@@ -17,6 +17,7 @@ from reticent.data.table import SAMPLE_ROWS, Dialect, Table
 from reticent.data.text import text_blocks
 from reticent.data.unpack import PARQUET, first_bytes, is_zip, plain_files, reading
 from reticent.errors import DataError
+from reticent.files import FilePath
 
 IN_MEMORY = "the table"
 
@@ -27,7 +28,6 @@ class ArrowTable(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | Sequence[FilePath] | pl.LazyFrame | ArrowTable
 
 

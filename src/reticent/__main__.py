@@ -1,0 +1,5 @@
+import sys
+
+from reticent.cli import main
+
+sys.exit(main())

@@ -1,0 +1,56 @@
+"""Measure what each ε costs in accuracy on a log. Spends no budget; the figures are not private."""
+
+from argparse import ArgumentParser, Namespace
+
+from reticent import api
+from reticent.cli import shared
+from reticent.cli.text import print_json, print_paragraphs, print_table
+from reticent.evaluation.results import NOT_PRIVATE, Evaluation, Result
+from reticent.files import check_output
+from reticent.progress import Reporter
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", dest="models", metavar="NAME", nargs="+", action="extend", help="default: default and popularity"
+    )
+    parser.add_argument(
+        "--epsilon", metavar="E", nargs="+", action="extend", type=float, help="default: 0.5 1 2 4 8 and no privacy"
+    )
+    parser.add_argument("--no-privacy", action="store_true", help="measure without noise too")
+    parser.add_argument("--split", choices=("readers", "time"), help="what to hold out (default: readers)")
+    parser.add_argument("-n", type=int, help="the length of each list (default: 20)")
+    parser.add_argument("--draws", metavar="K", type=int, help="of noise, for each private figure (default: 3)")
+    parser.add_argument("--seed", metavar="S", type=int, help="chooses the split, never the noise (default: 0)")
+    parser.add_argument("--report", metavar="OUT.html", help="write a page with the privacy-accuracy curve")
+    shared.add_json_option(parser)
+    shared.add_training_options(parser)
+
+
+def run(options: Namespace) -> None:
+    if options.report is not None:
+        check_output(options.report, inputs=[options.log, options.catalog])
+    choices = shared.given(options, "models", "split", "n", "draws", "seed")
+    if options.epsilon or options.no_privacy:
+        choices["epsilons"] = (options.epsilon or []) + [None] * options.no_privacy
+    evaluation = api.evaluate(options.log, **choices, **shared.training_keywords(options))
+    if options.json:
+        print_json(evaluation.to_dict())
+    else:
+        _print(evaluation)
+    if options.report is not None:
+        evaluation.save_report(options.report)
+        Reporter(options.quiet).note(f"Wrote {options.report}.")
+
+
+def _print(evaluation: Evaluation) -> None:
+    print_paragraphs([NOT_PRIVATE, f"{evaluation.method} The interval is recall's, at 95%; --json has all of them."])
+    print()
+    first, *others = evaluation.results[0].metrics
+    print_table(["model", "ε", first, "interval", *others], [_row(result) for result in evaluation.results])
+
+
+def _row(result: Result) -> list[str]:
+    first, *others = result.metrics.values()
+    figures = [f"{first.value:.3f}", f"{first.low:.3f}–{first.high:.3f}", *(f"{other.value:.3f}" for other in others)]
+    return [result.model, result.epsilon_label, *figures]

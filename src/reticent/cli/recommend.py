@@ -1,0 +1,71 @@
+"""Rank items for one history, or for every reader of a log."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager, nullcontext
+from typing import BinaryIO
+
+from reticent import api
+from reticent.cli import shared
+from reticent.cli.text import print_table
+from reticent.data.output import write_csv, write_rows
+from reticent.errors import OptionError
+from reticent.files import check_output, replacing
+from reticent.models.model import Recommendation
+from reticent.progress import Reporter
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--history", metavar="ITEM", nargs="*", action="extend", help="what one reader liked")
+    subject.add_argument("--histories", metavar="FILE", nargs="+", action="extend", help="a log, read as by build")
+    subject.add_argument("--similar-to", metavar="ITEM", help="list the items most like this one")
+    parser.add_argument("-n", type=int, default=10, help="items for each reader (default: 10)")
+    parser.add_argument("--page", metavar="P", type=int, default=1, help="2 gives the next n items")
+    parser.add_argument("--allow", metavar="ITEM", nargs="+", action="extend", help="only these items")
+    parser.add_argument("--deny", metavar="ITEM", nargs="+", action="extend", help="never these items")
+    parser.add_argument(
+        "--category", dest="categories", metavar="NAME", nargs="+", action="extend", help="only items in one of these"
+    )
+    parser.add_argument("--include-seen", action="store_true", default=None, help="let liked items come back")
+    parser.add_argument("-o", "--output", metavar="OUT.csv", help="columns: user, item, rank, score, reason")
+    shared.add_quiet_option(parser)
+    shared.add_reading_options(parser)
+
+
+def run(options: Namespace) -> None:
+    if options.output is not None:
+        check_output(options.output, inputs=[options.model, options.histories])
+    if options.similar_to is not None and options.include_seen:
+        raise OptionError("--include-seen cannot go with --similar-to.")
+    model, reporter = api.load(options.model), Reporter(options.quiet)
+    if not model.items:
+        reporter.note("This model has no items. `reticent inspect` says why.")
+    request = shared.given(options, "n", "page", "allow", "deny", "categories", "include_seen")
+    if options.histories:
+        reading = shared.reading_keywords(options)
+        tables = model.recommend_in_parts(options.histories, quiet=options.quiet, **request, **reading)
+        with _opened(options.output) as out:
+            write_csv(tables, out)
+        return
+
+    history = options.history if options.similar_to is None else [options.similar_to]
+    if unknown := sum(item not in model for item in history):
+        reporter.note(f"Items that the model does not know, passed over: {unknown} of {len(history)}.")
+    listed = model.recommend(history, **request) if options.similar_to is None else model.similar(*history, **request)
+    ranked = list(enumerate(listed, (options.page - 1) * options.n + 1))
+    if options.output is None and sys.stdout.isatty():
+        print_table(["rank", "item", "title", "reason"], [(rank, r.item, r.title, r.reason) for rank, r in ranked])
+    else:
+        _write_list(ranked, options.output)
+
+
+def _write_list(ranked: list[tuple[int, Recommendation]], path: str | None) -> None:
+    rows = [("", entry.item, rank, f"{entry.score:.7g}", entry.reason) for rank, entry in ranked]
+    with _opened(path) as out:
+        write_rows([("user", "item", "rank", "score", "reason"), *rows], out)
+
+
+def _opened(path: str | None) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if path is None else replacing(path)

@@ -1,0 +1,89 @@
+"""Each reader's items, with duplicates merged: the form in which every statistic and ranking sees a log."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.parallel import WORKERS, ordered_map
+
+Statistic: TypeAlias = Callable[["Histories"], NDArray[np.int64]]
+"""Sums one bounded vector for each reader, so it may be taken over any division of the readers and added up."""
+
+_ENTRIES_PER_BLOCK = 2_000_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Histories:
+    """Reader r has `items[starts[r]:starts[r + 1]]`, all different."""
+
+    starts: NDArray[np.int64]
+    items: NDArray[np.int32]
+    strengths: NDArray[np.float32]
+    """How much each item was liked, in any unit; 0 for one that was seen and not liked."""
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    def keys(self) -> NDArray[np.int64]:
+        """One number for each entry, that stands for its reader and item."""
+        keys: NDArray[np.int64] = self.spread(np.arange(len(self), dtype=np.int64) << 32) | self.items
+        return keys
+
+    def spread(self, per_reader: NDArray[Any]) -> NDArray[Any]:
+        """Repeat each reader's value for each of their items."""
+        return np.repeat(per_reader, self.lengths)
+
+    def reduce(self, operation: np.ufunc, per_item: NDArray[Any]) -> NDArray[Any]:
+        """Combine values over each reader's items. A reader with none gets zero."""
+        occupied = self.lengths > 0
+        combined = np.zeros(len(self), per_item.dtype)
+        combined[occupied] = operation.reduceat(per_item, self.starts[:-1][occupied])
+        return combined
+
+    def where(self, keep: NDArray[np.bool_]) -> "Histories":
+        """The same readers, with only the marked entries."""
+        if keep.all():
+            return self
+        kept = np.flatnonzero(keep)
+        return Histories(np.searchsorted(kept, self.starts), self.items[kept], self.strengths[kept])
+
+    def liked(self) -> "Histories":
+        return self.where(self.strengths > 0)
+
+    def renumber(self, places: NDArray[np.int32]) -> "Histories":
+        """Item i becomes `places[i]`, or is dropped where that is negative."""
+        items = places[self.items]
+        return replace(self, items=items).where(items >= 0)
+
+    def readers(self, chosen: NDArray[np.integer[Any]]) -> "Histories":
+        lengths = self.lengths[chosen]
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        entries = np.repeat(self.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
+        return Histories(starts, self.items[entries], self.strengths[entries])
+
+    def between(self, first: int, last: int) -> "Histories":
+        """Readers `first` up to `last`, without copying their items."""
+        starts = self.starts[first : last + 1]
+        entries = slice(starts[0], starts[-1])
+        return Histories(starts - starts[0], self.items[entries], self.strengths[entries])
+
+    def total(self, statistic: Statistic) -> NDArray[np.int64]:
+        """Sum a statistic over all readers, a block at a time."""
+        parts = ordered_map(statistic, self._blocks())
+        total = next(parts)
+        for part in parts:
+            total += part
+        return total
+
+    def _blocks(self) -> Iterator["Histories"]:
+        count = max(WORKERS, -(-len(self.items) // _ENTRIES_PER_BLOCK))
+        cuts = np.searchsorted(self.starts, np.arange(count) * len(self.items) // count).tolist()
+        return (self.between(first, last) for first, last in pairwise([*cuts, len(self)]))

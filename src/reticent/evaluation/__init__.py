@@ -1,0 +1,1 @@
+"""What a model achieves on a log, measured exactly and so for the operator alone."""

@@ -1,0 +1,80 @@
+"""Build each model at each ε on one split, exactly as `build` would, and score its lists."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from reticent.data.ids import places_among
+from reticent.data.interactions import Interactions
+from reticent.data.likes import collect
+from reticent.evaluation import metrics
+from reticent.evaluation.results import Evaluation, Protocol, Result
+from reticent.evaluation.splits import Split, by_readers, by_time
+from reticent.models.batch import rank_all
+from reticent.models.ranking import NOTHING
+from reticent.models.ratings import vote_on_scale
+from reticent.models.training import Plan, known_items, train
+from reticent.privacy.accounting import Guarantee
+from reticent.privacy.curator import Curator
+from reticent.progress import Reporter
+
+
+def run_experiment(
+    log: Interactions,
+    plan: Plan,
+    models: Sequence[str],
+    guarantees: Sequence[Guarantee | None],
+    protocol: Protocol,
+    reporter: Reporter,
+) -> Evaluation:
+    ids, places = known_items(log, plan.catalog, reporter)
+    scale = plan.rating_scale or vote_on_scale(log, Curator(None))
+    divide = by_time if protocol.split == "time" else by_readers
+    split = divide(log, scale, places, np.random.default_rng(protocol.seed))
+
+    runs = list(product(models, guarantees))
+    repeats = [protocol.draws if guarantee else 1 for _, guarantee in runs]
+    lists: list[list[metrics.Lists]] = [[] for _ in runs]
+    with reporter.working("Evaluating", sum(repeats)) as advance:
+        for (name, guarantee), times, draws in zip(runs, repeats, lists, strict=True):
+            for _ in range(times):
+                draws.append(_lists(split, ids, replace(plan, model=name), guarantee, protocol.n))
+                advance(1)
+
+    training = collect(split.training, scale).renumber(places).liked()
+    listed = np.unique(np.concatenate([draw[draw != NOTHING] for draws in lists for draw in draws]))
+    readership = metrics.Readership.of(training, len(ids), listed)
+    results = []
+    for (name, guarantee), draws in zip(runs, lists, strict=True):
+        scores = [
+            metrics.accuracy(draw, split.wanted)
+            | {"coverage": metrics.coverage(draw, len(ids))}
+            | readership.variety(draw)
+            for draw in draws
+        ]
+        estimates = {
+            metric: metrics.estimate([score[metric] for score in scores], math.inf if metric == "novelty" else 1)
+            for metric in scores[0]
+        }
+        results.append(Result(name, guarantee.epsilon if guarantee else None, estimates))
+    return Evaluation(
+        results=results,
+        protocol=protocol,
+        delta=next((guarantee.delta for guarantee in guarantees if guarantee), None),
+        training_readers=int(np.count_nonzero(training.lengths)),
+        test_readers=len(split.shown),
+        items=len(ids),
+    )
+
+
+def _lists(split: Split, ids: pl.Series, plan: Plan, guarantee: Guarantee | None, n: int) -> metrics.Lists:
+    """The test readers' lists from one fresh model, numbered as in `ids`."""
+    model = train(split.training, plan, Curator(guarantee, selects_items=plan.catalog is None))
+    model_ids = pl.Series(model.items, dtype=pl.String)
+    ranked = rank_all(model.ranker(), split.shown.renumber(places_among(ids, model_ids)), n).items
+    numbers = np.append(places_among(model_ids, ids), NOTHING)
+    return np.pad(numbers[ranked], ((0, 0), (0, n - ranked.shape[1])), constant_values=NOTHING)

@@ -1,0 +1,93 @@
+"""What an evaluation asks and what it finds."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from reticent.errors import OptionError
+from reticent.files import FilePath, replacing
+
+DEFAULT_SWEEP = (0.5, 1.0, 2.0, 4.0, 8.0, None)
+MAX_LIST_LENGTH = 1000
+NOT_PRIVATE = "Not private: these are exact figures about the log. Keep them to those who may see the log itself."
+
+_SPLITS = {
+    "readers": "who were left out of training, with a fifth of their likes hidden",
+    "time": "and what they liked in the last fifth of the log, which was left out of training",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    split: str
+    n: int
+    draws: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.split not in _SPLITS:
+            raise OptionError(f"--split must be readers or time, not {self.split!r}.")
+        if not 1 <= self.n <= MAX_LIST_LENGTH:
+            raise OptionError(f"-n must be from 1 to {MAX_LIST_LENGTH:,}.")
+        if self.draws < 1 or self.seed < 0:
+            raise OptionError("--draws must be at least 1, and --seed at least 0.")
+
+
+class Estimate(NamedTuple):
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Result:
+    model: str
+    epsilon: float | None
+    """`None` without privacy."""
+    metrics: dict[str, Estimate]
+
+    @property
+    def epsilon_label(self) -> str:
+        return "no privacy" if self.epsilon is None else f"{self.epsilon:g}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    results: list[Result]
+    protocol: Protocol
+    delta: float | None
+    training_readers: int
+    test_readers: int
+    items: int
+
+    @property
+    def method(self) -> str:
+        noise = (
+            f" Private figures are at δ = {self.delta:g}; draws of noise: {self.protocol.draws}." if self.delta else ""
+        )
+        return (
+            f"Lists of {self.protocol.n} from {self.items:,} items, learned from {self.training_readers:,} readers. "
+            f"Tested on {self.test_readers:,} readers {_SPLITS[self.protocol.split]}.{noise}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `reticent evaluate --json` prints."""
+        rows = [
+            {
+                "model": result.model,
+                "epsilon": result.epsilon,
+                **{name: estimate.value for name, estimate in result.metrics.items()},
+                "intervals": {name: [estimate.low, estimate.high] for name, estimate in result.metrics.items()},
+            }
+            for result in self.results
+        ]
+        sizes = {name: getattr(self, name) for name in ("delta", "training_readers", "test_readers", "items")}
+        return {"private": False, **asdict(self.protocol), **sizes, "results": rows}
+
+    def save_report(self, path: FilePath) -> None:
+        """Write one HTML file that needs nothing else."""
+        from reticent.evaluation.report import render
+
+        with replacing(path) as out:
+            out.write(render(self).encode())

@@ -1,0 +1,58 @@
+"""The simple statistics: how many readers there are, how much they read, and what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.data.histories import Histories
+from reticent.privacy.bounds import BOUND, multipliers
+from reticent.privacy.curator import Noisy
+from reticent.privacy.selection import MAX_ITEMS_PER_READER
+
+# A reader's length is told in eighths of a doubling, up to 1,024 items.
+_STEPS_PER_DOUBLING = 8
+_MOST_STEPS = 80
+_CENSUS_UNIT = BOUND * 7 // (10 * _MOST_STEPS)  # 7/10 is just below 1/√2, and there are two cells
+
+
+def item_counts(histories: Histories, items: int) -> NDArray[np.int64]:
+    """A reader with t items adds 1/√t to each."""
+    counts = np.zeros(items, np.int64)
+    np.add.at(counts, histories.items, histories.spread(multipliers(histories.lengths)))
+    return counts
+
+
+def shortened(histories: Histories) -> Histories:
+    """At most as many items for each reader as set selection allows.
+
+    They are chosen at random, since the items' numbers follow from other readers' rows.
+    """
+    keep = np.ones(len(histories.items), np.bool_)
+    rng = np.random.default_rng()
+    for reader in np.flatnonzero(histories.lengths > MAX_ITEMS_PER_READER):
+        entries = keep[histories.starts[reader] : histories.starts[reader + 1]]
+        entries[:] = rng.permutation(len(entries)) < MAX_ITEMS_PER_READER
+    return histories.where(keep)
+
+
+def census(histories: Histories) -> NDArray[np.int64]:
+    """Two cells: readers who liked anything, and the logarithm of how much."""
+    lengths = histories.lengths[histories.lengths > 0]
+    steps = np.minimum(np.log2(lengths) * _STEPS_PER_DOUBLING, _MOST_STEPS).round().astype(np.int64)
+    return np.array([len(lengths) * _MOST_STEPS, steps.sum()], np.int64) * _CENSUS_UNIT
+
+
+@dataclass(frozen=True)
+class Audience:
+    """What a noisy census says."""
+
+    readers: float
+    typical_length: float
+    """The geometric mean of the number of items that a reader liked."""
+
+    @classmethod
+    def from_census(cls, noisy: Noisy) -> "Audience":
+        presence, steps = (noisy.values * BOUND / _CENSUS_UNIT).tolist()
+        readers = max(presence / _MOST_STEPS, 1.0)
+        return cls(readers, 2 ** (min(max(steps / readers, _STEPS_PER_DOUBLING), _MOST_STEPS) / _STEPS_PER_DOUBLING))

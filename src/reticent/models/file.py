@@ -1,0 +1,165 @@
+"""The model file, as docs/model-file.md describes it. Reading trusts nothing in it."""
+
+import hashlib
+import json
+import struct
+import zlib
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.data.likes import RatingScale
+from reticent.errors import ModelFileError, OutputError
+from reticent.files import FilePath
+from reticent.models.contents import Contents
+from reticent.models.links import MAX_LEARNED_ITEMS, MAX_RANK, Links
+from reticent.privacy.accounting import Guarantee
+
+VERSION = 1
+MAX_BYTES = 512 << 20
+"""Of the file, and of its body once inflated."""
+
+_MAGIC = b"RETICENT"
+_PREAMBLE = struct.Struct("<8sI32s")  # magic, version, SHA-256 of all that follows
+_HEADER_SIZE = struct.Struct("<I")
+_MAX_MAGNITUDE = 1e20  # of a link or a popularity, so that no score can overflow
+
+
+def encode(contents: Contents) -> bytes:
+    guarantee, links = contents.guarantee, contents.links
+    header = {
+        "model": contents.name,
+        "privacy": guarantee and {"unit": guarantee.unit, "epsilon": guarantee.epsilon, "delta": guarantee.delta},
+        "epochs": contents.epochs,
+        "from_catalog": contents.from_catalog,
+        "readers": contents.readers,
+        "rating_scale": contents.rating_scale and astuple(contents.rating_scale),
+        "learned": len(links),
+        "rank": links.factors.shape[1],
+        "pairs": len(links.pair_items),
+        "items": contents.items,
+        "titles": contents.titles,
+        "categories": contents.categories,
+    }
+    text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)  # a browser's typed arrays must start at a multiple of their size
+    arrays = {"popularity": contents.popularity, **vars(links)}
+    parts = [arrays[name].astype(kind).tobytes() for name, kind, _ in _layout(header)]
+    body = b"".join([_HEADER_SIZE.pack(len(text)), text, *parts])
+    if len(body) > MAX_BYTES:
+        raise OutputError(
+            f"The model would pass {MAX_BYTES >> 20} MiB. Give a catalogue with fewer items or less text."
+        )
+    packed = zlib.compress(body, 4)
+    return _PREAMBLE.pack(_MAGIC, VERSION, hashlib.sha256(packed).digest()) + packed
+
+
+def read(path: FilePath) -> Contents:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise ModelFileError(f"{path} is larger than the {MAX_BYTES >> 20} MiB that a model file may be.")
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_BYTES)
+    except OSError as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}.") from error
+    return decode(data, str(path))
+
+
+def decode(data: bytes, name: str = "The model file") -> Contents:
+    if not data:
+        raise ModelFileError(f"{name} is empty.")
+    if not _MAGIC.startswith(data[: len(_MAGIC)]):
+        raise ModelFileError(f"{name} is not a Reticent model file.")
+    _, version, digest = _PREAMBLE.unpack_from(data.ljust(_PREAMBLE.size, b"\0"))
+    if version > VERSION:
+        raise ModelFileError(
+            f"{name} has format version {version}, newer than the {VERSION} known here. Upgrade Reticent."
+        )
+    packed = data[_PREAMBLE.size :]
+    if version != VERSION or hashlib.sha256(packed).digest() != digest:
+        raise ModelFileError(f"{name} is truncated or altered: its checksum does not match. Fetch or copy it again.")
+    try:
+        inflater = zlib.decompressobj()
+        body = inflater.decompress(packed, MAX_BYTES)
+        _require(inflater.eof and not inflater.unused_data)
+        return _parse(body)
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError, struct.error, zlib.error) as error:
+        raise ModelFileError(f"{name} has a valid checksum but not a valid model inside.") from error
+
+
+def _layout(header: dict[str, Any]) -> list[tuple[str, str, int]]:
+    """The arrays in their order, widest type first so that none needs padding."""
+    learned, pairs = header["learned"], header["pairs"]
+    return [
+        ("popularity", "<f4", len(header["items"])),
+        ("source", "<f4", learned),
+        ("target", "<f4", learned),
+        ("scale", "<f4", learned),
+        ("pair_starts", "<u4", learned + 1),
+        ("pair_items", "<u2", pairs),
+        ("pair_values", "<i2", pairs),
+        ("factors", "i1", learned * header["rank"]),
+    ]
+
+
+def _parse(body: bytes) -> Contents:
+    offset = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
+    header = json.loads(body[_HEADER_SIZE.size : offset].decode())
+    _check_header(header)
+    arrays: dict[str, NDArray[Any]] = {}
+    for name, kind, size in _layout(header):
+        arrays[name] = np.frombuffer(body, kind, size, offset)
+        offset += arrays[name].nbytes
+    _require(offset == len(body))
+    arrays["factors"] = arrays["factors"].reshape(header["learned"], header["rank"])
+    popularity, links = arrays.pop("popularity"), Links(**arrays)
+    _check_numbers(popularity, links)
+    return Contents(
+        name=header["model"],
+        guarantee=None if header["privacy"] is None else Guarantee(**header["privacy"]),
+        epochs=header["epochs"],
+        from_catalog=header["from_catalog"],
+        readers=header["readers"],
+        rating_scale=None if header["rating_scale"] is None else RatingScale(*header["rating_scale"]),
+        items=header["items"],
+        titles=header["titles"],
+        categories=header["categories"] and [tuple(names) for names in header["categories"]],
+        popularity=popularity,
+        links=links,
+    )
+
+
+def _check_header(header: dict[str, Any]) -> None:
+    items, titles, categories = header["items"], header["titles"], header["categories"]
+    counts = [header[name] for name in ("learned", "rank", "pairs", "epochs")] + [header["readers"] or 0]
+    _require(_all_of(int, counts) and min(counts) >= 0 and type(header["from_catalog"]) is bool)
+    _require(header["learned"] <= min(len(items), MAX_LEARNED_ITEMS) and header["rank"] <= MAX_RANK)
+    _require(_all_of(str, items) and len(set(items)) == len(items))
+    _require(titles is None or (_all_of(str, titles) and len(titles) == len(items)))
+    _require(categories is None or (_all_of(list, categories) and len(categories) == len(items)))
+    labels = [header["model"], *(name for names in categories or () for name in names)]
+    labels += [header["privacy"]["unit"]] if header["privacy"] is not None else []
+    "".join([*labels, *items, *(titles or ())]).encode()  # JSON can spell half a character, which nothing can print
+
+
+def _check_numbers(popularity: NDArray[np.float32], links: Links) -> None:
+    starts = links.pair_starts.astype(np.int64)
+    _require(starts[0] == 0 and starts[-1] == len(links.pair_items) and (np.diff(starts) >= 0).all())
+    _require((links.pair_items < len(links)).all())
+    source, target, scale, top = (
+        float(np.abs(values).max(initial=1)) for values in (links.source, links.target, links.scale, popularity)
+    )
+    _require(source * target * (scale**2 * 128**2 * MAX_RANK + 2**16) + top < _MAX_MAGNITUDE)
+    _require((popularity >= 0).all() and (np.diff(popularity[len(links) :]) <= 0).all())
+
+
+def _all_of(kind: type, values: object) -> bool:
+    return isinstance(values, list) and set(map(type, values)) <= {kind}
+
+
+def _require(condition: bool | np.bool_) -> None:
+    if not condition:
+        raise ValueError("The contents break the format.")

@@ -1,0 +1,33 @@
+"""Which rating scale a log uses. The answer decides what counts as a like for everyone, so it is itself noised."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reticent.data.likes import USUAL_SCALES, RatingScale, own_scales
+from reticent.privacy.bounds import BOUND
+from reticent.privacy.curator import Curator
+
+if TYPE_CHECKING:
+    from reticent.data.interactions import Interactions
+
+_SHARE = 3
+_FIVE_STARS = RatingScale(0, 5)
+_SIGMAS_TO_COUNT = 3
+_COVERAGE = 0.9  # some readers may go off the scale, by a slip or on purpose
+
+
+def vote_on_scale(log: "Interactions", curator: Curator) -> RatingScale | None:
+    """The first usual scale that holds nearly all readers' ratings. Each reader has one vote, for their own."""
+    if log.ratings is None:
+        return None
+    own = own_scales(log)
+    noisy = curator.release(np.bincount(own[own >= 0], minlength=len(USUAL_SCALES) + 1) * BOUND, _SHARE)
+    votes = np.where(noisy.values > _SIGMAS_TO_COUNT * noisy.sigma, noisy.values, 0)
+    if not votes.any():
+        return _FIVE_STARS
+    for scale in USUAL_SCALES:
+        held = [scale.low <= other.low and other.high <= scale.high for other in USUAL_SCALES]
+        if votes[:-1][held].sum() >= _COVERAGE * votes.sum():
+            return scale
+    return None

@@ -1,0 +1,76 @@
+"""From pair sums to links: a ridge regression of each item on the others, as in EASE, done on the spectrum.
+
+With A the pair matrix scaled for popularity, regression applies the filter λ / (λ + ridge) to its eigenvalues. The
+leading ones are filtered exactly and become the factors. Over the rest the filter is nearly a straight line, so what
+remains of A is kept as it is, wherever it is large. The very first eigenvector is popularity, which ranking adds itself.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.models.links import Links
+from reticent.models.pairs import Matrix, upper_triangle
+from reticent.models.spectrum import leading_eigenpairs
+
+_RANK = 128
+_MAX_PAIRS = 120_000
+_PAIR_LEVELS = 2000
+
+_REMAINDER_SLOPE = 0.36  # as a share of the filter's slope: much of the remainder is chance
+_LINK_WEIGHT = 1.35  # against popularity
+_RARITY_BONUS = 0.1
+
+
+def regress(
+    pairs: Matrix, counts: NDArray[np.float64], typical_length: float, noise_level: float
+) -> tuple[NDArray[np.float64], Links]:
+    """The items' counts, refined by their pairs, and their links. `pairs` is used up."""
+    totals = pairs.sum(axis=1, dtype=np.float64)
+    if not totals.any():
+        return counts, Links.none()
+    # A row's total is a second, independent estimate of the item's count.
+    counts = np.sqrt(counts * np.maximum(totals * counts.sum() / totals.sum(), 1e-3 * counts))
+    relative_counts = (counts / counts.mean()).astype(np.float32)
+
+    scaling = relative_counts ** -_popularity_exponent(typical_length)
+    pairs *= scaling
+    pairs *= scaling[:, None]
+    values, vectors = leading_eigenpairs(pairs, _RANK)
+    pairs /= values[0]
+    values = np.maximum(values / values[0], 0)
+    pairs -= (vectors * values) @ vectors.T
+
+    ridge = _ridge(typical_length, noise_level)
+    pairs *= _REMAINDER_SLOPE / (values[-1] + ridge)
+    factors = (vectors * np.sqrt(values / (values + ridge)))[:, 1 : np.count_nonzero(values)]
+    return counts, _compress(scaling, _LINK_WEIGHT * relative_counts**-_RARITY_BONUS / scaling, factors, pairs)
+
+
+def _popularity_exponent(typical_length: float) -> float:
+    """½ would make A a matrix of cosines. Long histories do better with a little less."""
+    return 0.54 - 0.02 * math.log2(typical_length)
+
+
+def _ridge(typical_length: float, noise_level: float) -> float:
+    """As a share of the greatest eigenvalue. It stands in for the missing diagonal, which short histories make large."""
+    return (0.003 + 0.46 / typical_length) * (1 + 18 * noise_level**2)
+
+
+def _compress(source: NDArray[np.float32], target: NDArray[np.float32], factors: Matrix, remainder: Matrix) -> Links:
+    sizes = np.abs(remainder) * upper_triangle(len(remainder))
+    step = max(float(sizes.max()) / _PAIR_LEVELS, 1e-9)
+    large = sizes[sizes > step]
+    floor = np.partition(large, -_MAX_PAIRS)[-_MAX_PAIRS] if len(large) > _MAX_PAIRS else step
+    rows, columns = np.divmod(np.flatnonzero(sizes > floor), len(sizes))
+    scale = np.abs(factors).max(axis=1, initial=1e-12) / 127
+    return Links(
+        source=source,
+        target=target * step,
+        scale=scale / step**0.5,
+        factors=np.rint(factors / scale[:, None]).astype(np.int8),
+        pair_starts=np.searchsorted(rows, np.arange(len(remainder) + 1)).astype(np.uint32),
+        pair_items=columns.astype(np.uint16),
+        pair_values=np.rint(remainder[rows, columns] / step).astype(np.int16),
+    )

@@ -1,0 +1,72 @@
+"""What a model says about itself, as figures and in plain words. All of it comes from the file, so it is as private."""
+
+import math
+from typing import Any
+
+from reticent.models.contents import Contents
+
+_FEW_LEARNED = 100
+_READERS_TO_LEARN = 3000  # at ε = 1, roughly, on the public data sets; it falls as ε rises
+
+
+def figures(model: Contents) -> dict[str, Any]:
+    guarantee, scale = model.guarantee, model.rating_scale
+    return {
+        "model": model.name,
+        "private": guarantee is not None,
+        "unit": guarantee and guarantee.unit,
+        "epsilon": guarantee and guarantee.epsilon,
+        "delta": guarantee and guarantee.delta,
+        "epochs": model.epochs,
+        "readers": model.readers,
+        "items": len(model.items),
+        "learned_items": len(model.links),
+        "items_from": "catalog" if model.from_catalog else "selection" if guarantee else "log",
+        "rating_scale": scale and [scale.low, scale.high],
+    }
+
+
+def in_words(model: Contents) -> list[str]:
+    return [_guarantee(model), _coverage(model), *_advice(model)]
+
+
+def _guarantee(model: Contents) -> str:
+    if model.guarantee is None:
+        return (
+            "NOT PRIVATE. This model was built without noise and can reveal what single readers did. Do not publish it."
+        )
+    epsilon, delta, unit = model.guarantee.epsilon, model.guarantee.delta, model.guarantee.unit
+    stated = f"Private for each whole {unit}, with ε = {epsilon:g} and δ = {delta:g}."
+    if epsilon > 10:
+        return f"{stated} An ε this large promises next to nothing."
+    return (
+        f"{stated} Whatever anyone concludes from this file was at most {math.exp(epsilon):,.2f} times as likely "
+        f"with any one {unit} in the log as without them, give or take a chance of δ."
+    )
+
+
+def _coverage(model: Contents) -> str:
+    learned, items = len(model.links), len(model.items)
+    if model.from_catalog:
+        among = f"the catalogue's {items:,} items"
+    else:
+        among = f"the {items:,} items {'with enough readers to be named safely' if model.guarantee else 'liked'}"
+    if not items:
+        return "No item has enough readers to be named safely, so this model recommends nothing."
+    if not learned:
+        return f"Everyone gets the same list: {among}, by popularity."
+    rest = " The others are ranked by popularity." if learned < items else ""
+    return f"Of {among}, {learned:,} ({learned / items:.1%}) had enough readers to be learned.{rest}"
+
+
+def _advice(model: Contents) -> list[str]:
+    is_enough = len(model.links) >= max(min(_FEW_LEARNED, len(model.items) / 2), 1)
+    if is_enough or model.guarantee is None or model.readers is None:
+        return []
+    catalog = "" if model.from_catalog else ", give a public list of items with --catalog"
+    return [
+        f"Too few readers share items for {'good' if len(model.links) else 'any'} personal recommendations at this ε. "
+        f"At ε = 1 that takes some {_READERS_TO_LEARN:,} readers with several items each, and more for a large "
+        f"catalogue. Use a log that covers more readers{catalog}, or raise --epsilon; `reticent evaluate` shows "
+        "what each ε would give, and spends nothing."
+    ]

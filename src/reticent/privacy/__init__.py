@@ -1,0 +1,1 @@
+"""Bounds, noise and accounting. Nothing here knows what a model is."""

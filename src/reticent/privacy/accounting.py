@@ -1,0 +1,62 @@
+"""Conversion between (ε, δ) and zero-concentrated differential privacy (zCDP), in which releases add up.
+
+ρ-zCDP implies (ε, δ)-DP for every order α > 1 with
+
+    ε = α·ρ + ln(1 − 1/α) − (ln δ + ln α) / (α − 1)
+
+(Canonne, Kamath and Steinke, "The Discrete Gaussian for Differential Privacy", 2020). Since every α gives a valid
+bound, searching a grid can only err on the safe side.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.errors import OptionError
+
+DEFAULT_EPSILON = 1.0
+DEFAULT_DELTA = 1e-6
+
+# Within these ranges the noise, as an integer, is far inside 64 bits and far above 1.
+_EPSILON_RANGE = (1e-3, 1e9)
+_DELTA_RANGE = (1e-30, 1e-2)
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """Adding or removing one `unit` changes the chance of any outcome by at most a factor e^ε, plus δ."""
+
+    epsilon: float
+    delta: float
+    unit: str = "reader"
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in (("epsilon", _EPSILON_RANGE), ("delta", _DELTA_RANGE)):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+                raise OptionError(f"--{name} must be a positive number from {low:g} to {high:g}, not {value!r}.")
+            object.__setattr__(self, name, float(value))
+
+
+def rho_for(epsilon: float, delta: float) -> float:
+    """The largest ρ for which ρ-zCDP gives (ε, δ)-DP."""
+    return float(np.max((epsilon - _slack(delta)) / _orders()))
+
+
+def epsilon_for(rho: float, delta: float) -> float:
+    """The smallest ε for which ρ-zCDP gives (ε, δ)-DP."""
+    return max(0.0, float(np.min(rho * _orders() + _slack(delta))))
+
+
+@cache
+def _orders() -> NDArray[np.float64]:
+    return 1 + np.logspace(-5, 7, 24_001)
+
+
+def _slack(delta: float) -> NDArray[np.float64]:
+    orders = _orders()
+    slack: NDArray[np.float64] = np.log1p(-1 / orders) - np.log(delta * orders) / (orders - 1)
+    return slack

@@ -1,0 +1,86 @@
+"""The one place where exact sums become publishable ones.
+
+A recipe asks for several noisy sums in turn, and may choose each from the ones before. The discrete Gaussian with
+scale σ on sums bounded by B is B²/2σ²-zCDP, and adaptively chosen releases compose as long as their total never
+passes a limit fixed beforehand (Feldman and Zrnic, "Individual Privacy Accounting via a Rényi Filter", 2021).
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.privacy.accounting import Guarantee, rho_for
+from reticent.privacy.bounds import BOUND
+from reticent.privacy.noise import discrete_gaussian
+from reticent.privacy.selection import threshold
+
+WHOLE_BUDGET = 100
+"""Shares of the budget are whole percentages of ρ, so that they add up exactly."""
+
+
+@dataclass(frozen=True, repr=False)
+class Noisy:
+    """Sums that are safe to publish, in units of one reader's bound."""
+
+    values: NDArray[np.float64]
+    sigma: float
+    """The noise's standard deviation in each cell; 0 without privacy."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """ρ-zCDP, to be converted at `conversion_delta`, except for an event of chance `selection_delta`."""
+
+    rho: float
+    conversion_delta: float
+    selection_delta: float
+
+
+class Curator:
+    """Spends one guarantee, and refuses to spend more. With `None` for the guarantee it adds no noise."""
+
+    def __init__(self, guarantee: Guarantee | None, *, selects_items: bool = False) -> None:
+        self.guarantee = guarantee
+        self.selects_items = selects_items
+        self.remaining = WHOLE_BUDGET
+        self.cost: Cost | None = None
+        self._has_selected = False
+        if guarantee is not None:
+            selection_delta = guarantee.delta / 2 if selects_items else 0.0
+            conversion_delta = guarantee.delta - selection_delta
+            self.cost = Cost(rho_for(guarantee.epsilon, conversion_delta), conversion_delta, selection_delta)
+
+    def sigma(self, share: int) -> float:
+        """The noise that `release` would add for this share."""
+        return self._integer_sigma(share) / BOUND
+
+    def release(self, sums: NDArray[np.int64], share: int) -> Noisy:
+        """Noise every cell. Which cells there are must be public, or follow from earlier releases."""
+        return Noisy(self._add_noise(sums, share) / BOUND, self.sigma(share))
+
+    def select(self, counts: NDArray[np.int64], share: int) -> tuple[NDArray[np.intp], Noisy]:
+        """Which of the items that readers touched may be named, and their noisy counts. See `selection`."""
+        if not self.selects_items or self._has_selected:
+            raise RuntimeError("No δ is set aside for this selection.")
+        self._has_selected = True
+        touched = np.flatnonzero(counts)
+        noisy = self._add_noise(counts[touched], share)
+        passed = noisy > (threshold(self._integer_sigma(share), self.cost.selection_delta) if self.cost else 0)
+        return touched[passed], Noisy(noisy[passed] / BOUND, self.sigma(share))
+
+    def _add_noise(self, sums: NDArray[np.int64], share: int) -> NDArray[np.int64]:
+        if sums.dtype != np.int64:
+            raise TypeError("Sums must be taken in 64-bit integers.")
+        if not 0 < share <= self.remaining:
+            raise RuntimeError("The recipe asks for more budget than remains.")
+        self.remaining -= share
+        return sums + discrete_gaussian(self._integer_sigma(share), len(sums)) if self.cost else sums
+
+    def _integer_sigma(self, share: int) -> int:
+        if self.cost is None:
+            return 0
+        variance = Fraction(BOUND**2 * WHOLE_BUDGET, 2 * share) / Fraction(self.cost.rho)
+        return math.isqrt(math.ceil(variance)) + 1
