@@ -1,6 +1,5 @@
 """The calls that a program makes. Each imports what it needs when called, so that loading a model stays quick."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -57,16 +56,17 @@ def build(
         quiet: Print no notes on standard error.
         **reading: How to read the log (`user`, `item`, `layout`, ...) and the catalogue (`catalog_item`, ...).
     """
-    from reticent.engines.local import Job, build_release
+    from reticent.engines.local import Build, Job
 
     if no_privacy and (epsilon is not None or delta is not None):
         raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
     guarantee = Guarantee(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)
     job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale))
-    book, dataset = Ledger(ledger), dataset or _dataset_name(log)
+    book, dataset = Ledger(ledger), dataset or job.dataset_name()
     if cap is not None:
         book.set_cap(dataset, cap)
-    return build_release(job, model, None if no_privacy else guarantee, book, dataset, output, Reporter(quiet))
+    release = Build(job, model, None if no_privacy else guarantee, book, dataset, Reporter(quiet))
+    return release.in_memory() if output is None else release.to_file(output)
 
 
 def evaluate(
@@ -104,12 +104,3 @@ def evaluate(
     job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale))
     interactions, plan = job.read(reporter, need_time=split == "time")
     return run_experiment(interactions, plan, names, guarantees, protocol, reporter)
-
-
-def _dataset_name(log: "Source") -> str:
-    """The first file's name up to its first dot, so that clicks.csv and clicks.csv.gz are one data set."""
-    first = log[0] if isinstance(log, list | tuple) and log else log
-    if not isinstance(first, str | os.PathLike):
-        return "table"
-    name = os.path.basename(os.path.abspath(first))  # noqa: PTH100, PTH119 (Path.resolve would follow links)
-    return name.partition(".")[0] or name

@@ -14,6 +14,12 @@ from reticent.errors import OutputError
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
+def paths_in(source: object) -> list[Path]:
+    """The paths that a log or catalogue was given as; none for a table in memory."""
+    names = source if isinstance(source, list | tuple) else [source]
+    return [Path(name) for name in names if isinstance(name, str | os.PathLike)]
+
+
 def check_output(path: FilePath, inputs: Iterable[object]) -> None:
     """Refuse, before any work is done or budget spent, a path that cannot be written or that is one of the inputs."""
     target = Path(path)
@@ -22,10 +28,8 @@ def check_output(path: FilePath, inputs: Iterable[object]) -> None:
             raise OutputError(f"Cannot write {path}: it is a folder.")
         if not target.exists() or target.is_file():
             TemporaryFile(dir=target.resolve().parent).close()
-        for source in inputs:
-            for name in source if isinstance(source, list | tuple) else [source]:
-                if isinstance(name, str | os.PathLike) and _is_same(target, name):
-                    raise OutputError(f"{path} is an input, and would be overwritten. Choose another output.")
+        if any(_is_same(target, name) for source in inputs for name in paths_in(source)):
+            raise OutputError(f"{path} is an input, and would be overwritten. Choose another output.")
     except OSError as error:
         raise _cannot_write(path, error) from error
 

@@ -17,7 +17,7 @@ from reticent.evaluation.splits import Split, by_readers, by_time
 from reticent.models.batch import rank_all
 from reticent.models.ranking import NOTHING
 from reticent.models.ratings import vote_on_scale
-from reticent.models.training import Plan, known_items, train
+from reticent.models.training import Plan, known_items, report_likes, train
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter
@@ -33,6 +33,7 @@ def run_experiment(
 ) -> Evaluation:
     ids, places = known_items(log, plan.catalog, reporter)
     scale = plan.rating_scale or vote_on_scale(log, Curator(None))
+    report_likes(log, collect(log, scale), scale, reporter)
     divide = by_time if protocol.split == "time" else by_readers
     split = divide(log, scale, places, np.random.default_rng(protocol.seed))
 

@@ -11,7 +11,7 @@ from reticent.data.ids import places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import collect
 from reticent.models.contents import Contents
-from reticent.models.ranking import NOTHING, Ranked, Ranker
+from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ranked, Ranker
 from reticent.models.ratings import vote_on_scale
 from reticent.parallel import ordered_map
 from reticent.privacy.curator import Curator
@@ -34,6 +34,8 @@ def rank_all(ranker: Ranker, histories: Histories, count: int, *, include_seen: 
     shape = (len(histories), count)
     result = Ranked(np.empty(shape, np.intp), np.empty(shape, np.float32), np.empty(shape, np.intp))
     lengths = histories.lengths
+    if not count:
+        return result
 
     def groups() -> Iterator[NDArray[np.intp]]:
         order = np.argsort(lengths, kind="stable")
@@ -44,7 +46,9 @@ def rank_all(ranker: Ranker, histories: Histories, count: int, *, include_seen: 
 
     def rank(readers: NDArray[np.intp]) -> None:
         entries = histories.starts[readers, None] + np.arange(lengths[readers[0]])
-        ranked = ranker.rank(histories.items[entries], histories.strengths[entries], count, include_seen=include_seen)
+        items, strengths = histories.items[entries].astype(np.intp), histories.strengths[entries]
+        strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
+        ranked = ranker.rank(items, strengths, count, include_seen=include_seen)
         result.items[readers], result.scores[readers], result.causes[readers] = ranked
 
     for _ in ordered_map(rank, groups()):
@@ -58,7 +62,7 @@ def tables(
     """The columns user, item, rank, score and reason, for some readers at a time, in the log's order."""
     histories = histories_for(model, log)
     items = pl.Series("item", model.items, pl.String)
-    reasons = pl.Series("reason", [model.reason(cause) for cause in range(NOTHING, len(model.links))])
+    reasons = pl.Series("reason", [POPULAR, *(BECAUSE + name for name in model.names)])
     step = _ROWS_PER_TABLE // max(min(ranks.stop, len(ranker.candidates)), 1) + 1
     if strangers := int(np.count_nonzero(histories.lengths == 0)):
         reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")

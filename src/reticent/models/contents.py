@@ -1,5 +1,6 @@
 """Everything that a model consists of. In a private model all of it is public or noised."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from reticent.data.likes import RatingScale
 from reticent.models.links import Links
-from reticent.models.ranking import NOTHING
 from reticent.privacy.accounting import Guarantee
 
 
@@ -35,7 +35,16 @@ class Contents:
         """Each item's place in `items`."""
         return {item: number for number, item in enumerate(self.items)}
 
-    def reason(self, cause: int, relation: str = "because you read") -> str:
-        if cause == NOTHING:
-            return "popular"
-        return f"{relation} {(self.titles and self.titles[cause]) or self.items[cause]}"
+    @cached_property
+    def members(self) -> dict[str, NDArray[np.intp]]:
+        """The numbers of the items in each category, whose name is in no particular letter case."""
+        members = defaultdict(list)
+        for number, names in enumerate(self.categories or ()):
+            for name in names:
+                members[name.casefold()].append(number)
+        return {name: np.array(numbers) for name, numbers in members.items()}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What to call each learned item in a reason."""
+        return [(self.titles and self.titles[number]) or self.items[number] for number in range(len(self.links))]

@@ -35,12 +35,11 @@ class Links:
         return cls(nothing, nothing, nothing, factors, starts, np.zeros(0, np.uint16), np.zeros(0, np.int16))
 
     def dense(self) -> NDArray[np.float32]:
-        """All links, with a last row of zeros that stands for every item that was not learned."""
         factors = self.factors * self.scale[:, None]
-        links: NDArray[np.float32] = np.pad(factors, ((0, 1), (0, 0))) @ factors.T
+        links: NDArray[np.float32] = factors @ factors.T.copy()  # NumPy's path for A·Aᵀ is the slower one here
         owners = np.repeat(np.arange(len(self)), np.diff(self.pair_starts))
         links[owners, self.pair_items] += self.pair_values
         links[self.pair_items, owners] += self.pair_values
-        links *= np.pad(self.source, (0, 1))[:, None]
+        links *= self.source[:, None]
         links *= self.target
         return links

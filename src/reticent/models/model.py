@@ -1,7 +1,7 @@
 """A model as its user holds it."""
 
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,8 +13,8 @@ from reticent.errors import OptionError
 from reticent.files import FilePath, replacing
 from reticent.models import file
 from reticent.models.contents import Contents
-from reticent.models.filters import Filter, Id, Ids, id_text, id_texts
-from reticent.models.ranking import NOTHING, Ranked, Ranker
+from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ranked, Ranker, padded
+from reticent.models.request import Filter, History, Id, Ids, id_text, known_history
 from reticent.progress import Reporter
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from reticent.data.interactions import Source
 
 _LINKS_ALONE = 1e-3  # as the weight of popularity, this only orders the items that no link reaches
+_RANKERS_KEPT = 16
+_EVERYTHING = Filter()
 
 
 class Recommendation(NamedTuple):
@@ -41,7 +43,7 @@ class Model:
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
-        self._last_filtered: tuple[Filter, Ranker] | None = None
+        self._rankers: dict[Filter, Ranker] = {}
 
     def __repr__(self) -> str:
         privacy = "NOT private" if self.epsilon is None else f"ε={self.epsilon:g}, δ={self.delta:g}"
@@ -71,7 +73,7 @@ class Model:
 
     def recommend(
         self,
-        history: Ids | Mapping[Any, float] = (),
+        history: History = (),
         n: int = 10,
         *,
         page: int = 1,
@@ -86,8 +88,9 @@ class Model:
         Items that the model does not know are passed over. `include_seen` lets liked items come back.
         """
         ranks = _ranks(n, page)
-        ranked = self.ranker(allow, deny, categories).rank(*self._row(history), ranks.stop, include_seen=include_seen)
-        return self._listed(ranked, ranks, "because you read")
+        items, strengths = known_history(history, self.contents.numbers)
+        ranked = self.ranker(allow, deny, categories).rank(items, strengths, ranks.stop, include_seen=include_seen)
+        return self._listed(ranked, ranks, BECAUSE)
 
     def similar(
         self,
@@ -102,8 +105,8 @@ class Model:
         """What the readers of `item` like more than others do. For an item that was not learned, what is popular."""
         ranks = _ranks(n, page)
         ranker = self.ranker(allow, deny, categories)
-        ranked = ranker.rank(*self._row([item]), ranks.stop, popularity_weight=_LINKS_ALONE)
-        return self._listed(ranked, ranks, "similar to")
+        ranked = ranker.rank(*known_history([item], self.contents.numbers), ranks.stop, popularity_weight=_LINKS_ALONE)
+        return self._listed(ranked, ranks, "similar to ")
 
     def recommend_all(self, histories: "Source", n: int = 10, **options: Any) -> "pl.DataFrame":
         """`recommend` for every reader of a log, as a table of user, item, rank, score and reason.
@@ -138,40 +141,32 @@ class Model:
 
     def ranker(self, allow: Ids | None = None, deny: Ids | None = None, categories: Ids | None = None) -> Ranker:
         """The ranking over item numbers that lies beneath the methods above."""
-        if allow is None and deny is None and categories is None:
-            return self._unfiltered
-        wanted, last = Filter.of(allow, deny, categories), self._last_filtered
-        if last is None or last[0] != wanted:
-            last = self._last_filtered = wanted, self._unfiltered.among(wanted.passes(self.contents))
-        return last[1]
+        wanted = (
+            _EVERYTHING if allow is None and deny is None and categories is None else Filter.of(allow, deny, categories)
+        )
+        if (ranker := self._rankers.get(wanted)) is None:
+            if len(self._rankers) >= _RANKERS_KEPT:
+                self._rankers.clear()
+            ranker = self._rankers[wanted] = Ranker(self.contents.popularity, self._links, wanted.passes(self.contents))
+        return ranker
 
     @cached_property
-    def _unfiltered(self) -> Ranker:
-        return Ranker.of(self.contents.popularity, self.contents.links.dense())
-
-    def _row(self, history: Ids | Mapping[Any, float]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """The known items in the model's order, as a batch has them, and their strengths."""
-        numbers = self.contents.numbers
-        if not isinstance(history, Mapping):
-            known = sorted({numbers[item] for item in id_texts(history) if item in numbers})
-            return np.array([known], np.intp), np.ones((1, len(known)), np.float32)
-        try:
-            given = {numbers.get(id_text(item), NOTHING): float(strength) for item, strength in history.items()}
-        except (TypeError, ValueError):
-            raise OptionError("A history given as a mapping must map ids to numbers.") from None
-        if not all(abs(strength) < 1e38 for strength in given.values()):
-            raise OptionError("Each strength in a history must be a finite number.")
-        known = sorted(given.keys() - {NOTHING})
-        return np.array([known], np.intp), np.array([[max(given[item], 0) for item in known]], np.float32)
+    def _links(self) -> NDArray[np.float32]:
+        return padded(self.contents.links.dense())
 
     def _listed(self, ranked: Ranked, ranks: range, relation: str) -> list[Recommendation]:
-        items, titles, reason = self.contents.items, self.contents.titles, self.contents.reason
-        rows = zip(*(part[0, ranks.start :].tolist() for part in ranked), strict=True)
+        items, titles, names = self.contents.items, self.contents.titles, self.contents.names
+        rows = zip(ranked.items.tolist(), ranked.scores.tolist(), ranked.causes.tolist(), strict=True)
         return [
-            Recommendation(items[item], score, reason(cause, relation), (titles[item] or None) if titles else None)
+            Recommendation(
+                items[item],
+                score,
+                POPULAR if cause == NOTHING else relation + names[cause],
+                titles[item] if titles else None,
+            )
             for item, score, cause in rows
             if item != NOTHING
-        ]
+        ][ranks.start :]
 
 
 def _ranks(n: int, page: int) -> range:

@@ -1,11 +1,11 @@
-"""Score, choose and explain, for one history or many of the same length at once.
+"""Score, choose and explain. The same code takes one history, or many of one length as the rows of an array.
 
     score(j) = popularity(j) + Σ s_i · link(i, j) / (PRIOR_READS + Σ s_i)
 
-over the learned items i of the history, whose strengths s are scaled so that the greatest is 1.
+over the learned items i of the history, whose strengths s are at most 1. For one history the time goes into NumPy's
+overhead for each call, which is why there are few calls, and `take` and `put` stand in for indexing.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,112 +17,111 @@ PRIOR_READS = 2.5
 NOTHING = -1
 """In `Ranked.items`, a place left empty; in `Ranked.causes`, an item that is there for being popular."""
 
-_PERSONAL_SHARE = 0.2  # of an item's score, for the history to be given as its reason
+POPULAR, BECAUSE = "popular", "because you read "
+
+_PERSONAL_LIFT = 1.25  # over popularity alone, for the history to be given as the reason
 _EXCLUDED = np.float32(-1e30)
-_PLACE_MASK = (1 << 29) - 1  # a single-precision number leaves this many bits of a double unused
+_PLACE_MASK = np.int64((1 << 29) - 1)  # a single-precision number leaves this many bits of a double unused
 
 
 class Ranked(NamedTuple):
-    """Each has a row for each history, best first."""
+    """For each history, best first."""
 
     items: NDArray[np.intp]
     scores: NDArray[np.float32]
     causes: NDArray[np.intp]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+def padded(links: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A last column of ones adds up the strengths. A last row of zeros stands for every item that was not learned."""
+    matrix = np.pad(links, (0, 1))
+    matrix[:-1, -1] = 1
+    return matrix
+
+
 class Ranker:
-    """Ranks the candidates: all items, or those that pass a filter, in the model's order.
+    """Ranks the allowed items, which it calls candidates and keeps in the model's order.
 
     That order is the learned items and then the others by falling popularity, so only the first few of the others can
     ever be chosen, however large the catalogue.
     """
 
-    candidates: NDArray[np.intp]
-    places: NDArray[np.intp]
-    """For each of the model's items, its place among the candidates, or their number."""
-    popularity: NDArray[np.float32]
-    links: NDArray[np.float32]
-    """From each learned item, and a last row of zeros, to each learned candidate."""
-
-    @classmethod
-    def of(cls, popularity: NDArray[np.float32], links: NDArray[np.float32]) -> "Ranker":
-        return cls(np.arange(len(popularity)), np.arange(len(popularity)), popularity, links)
-
-    def among(self, allowed: NDArray[np.bool_]) -> "Ranker":
-        """With only some of these candidates left."""
-        places = np.append(np.where(allowed, np.cumsum(allowed) - 1, allowed.sum()), allowed.sum())
-        links = self.links.compress(allowed[: self.links.shape[1]], axis=1)
-        return Ranker(self.candidates[allowed], places[self.places], self.popularity[allowed], links)
+    def __init__(self, popularity: NDArray[np.float32], links: NDArray[np.float32], allowed: NDArray[np.bool_]) -> None:
+        """`links` comes from `padded`, and is shared with the model's other rankers."""
+        self.candidates = np.flatnonzero(allowed)
+        self._places = np.full(len(allowed), len(self.candidates))
+        self._places[self.candidates] = np.arange(len(self.candidates))
+        self._popularity = np.append(popularity[allowed], np.float32(0))
+        self._place_bits = _PLACE_MASK - np.arange(len(self.candidates))
+        self._links = links
+        self._learned = int(np.count_nonzero(allowed[: len(links) - 1]))
+        self._columns = slice(-1) if self._learned == len(links) - 1 else self.candidates[: self._learned]
 
     def width(self, length: int, count: int) -> int:
-        """How many candidates can matter."""
-        return min(len(self.candidates), self.links.shape[1] + length + count)
+        """How many candidates can matter to a history of this length."""
+        return min(len(self.candidates), self._learned + length + count)
 
     def rank(
         self,
-        items: NDArray[np.integer],
+        items: NDArray[np.intp],
         strengths: NDArray[np.float32],
         count: int,
         *,
         include_seen: bool = False,
         popularity_weight: float = 1.0,
     ) -> Ranked:
-        """The best `count` for each row of `items`. A strength of 0 marks an item as seen and not liked."""
-        readers, length = items.shape
-        unlearned, learned_candidates = len(self.links) - 1, self.links.shape[1]
-        width = self.width(length, count)
-        count = min(count, width)
+        """The best `count` for each history. A strength of 0 marks an item as seen and not liked."""
+        length, width = items.shape[-1], self.width(items.shape[-1], count)
+        linked = _weighted_rows(self._links, items, strengths)
+        reads = linked[..., -1:] + PRIOR_READS
+        base = reads if popularity_weight == 1 else reads * popularity_weight
+        scores = self._popularity[: width + 1] * base  # the spare column takes what is seen and is no candidate
+        scores[..., : self._learned] += linked[..., self._columns]
 
-        rows = np.minimum(items, unlearned)
-        weights = strengths * (rows < unlearned)
-        strongest = weights.max(axis=1, keepdims=True, initial=1e-30)
-        weights /= strongest
-        weights /= weights.sum(axis=1, keepdims=True) + PRIOR_READS
-        popularity = self.popularity[:width] * popularity_weight
-
-        scores = np.empty((readers, width + 1), np.float32)  # the spare column takes what is seen and no candidate
-        scores[:, :width] = popularity
-        scores[:, :learned_candidates] += _weighted_rows(self.links, rows, weights)
-        hidden = np.minimum(self.places[items], width)
+        seen = np.minimum(self._places.take(items), width)
         if include_seen:
-            hidden[strengths > 0] = width
-        each = np.arange(readers)[:, None]
-        scores[each, hidden] = _EXCLUDED
+            seen[strengths > 0] = width
+        scores.put(_flat(seen, width + 1), _EXCLUDED)
+        best = self._best(scores[..., :width], count)
+        listed, chosen = self.candidates.take(best), scores.take(_flat(best, width + 1))
 
-        best = _best(scores[:, :width], count)
-        chosen = scores[each, best]
-        causes = np.full(best.shape, NOTHING)
-        if length and learned_candidates:
-            pulls = self.links[rows[:, None, :], np.minimum(best, learned_candidates - 1)[:, :, None]]
-            pulls *= weights[:, None, :]
-            personal = popularity[best] < chosen * (1 - _PERSONAL_SHARE)
-            np.copyto(causes, items[each, pulls.argmax(axis=2)], where=personal)
-        return Ranked(np.where(chosen > _EXCLUDED, self.candidates[best], NOTHING), chosen, causes)
+        if length:
+            pulls = self._links.take((items * len(self._links))[..., None, :] + listed[..., None], mode="clip")
+            pulls *= strengths[..., None, :]
+            causes = items.take(_flat(pulls.argmax(-1), length))
+            causes[chosen <= self._popularity.take(best) * base * _PERSONAL_LIFT] = NOTHING
+        else:
+            causes = np.full_like(best, NOTHING)
+        listed[chosen == _EXCLUDED] = NOTHING
+        return Ranked(listed, chosen / reads, causes)
+
+    def _best(self, scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+        """The places of the greatest scores, in order.
+
+        Each score carries its place in its unused low bits. That breaks ties the same way whatever `count` is, so that
+        pages never overlap, and lets the fast partition of values stand in for the slow one of indices.
+        """
+        keys = scores.astype(np.float64)
+        bits = keys.view(np.int64)
+        bits |= self._place_bits[: scores.shape[-1]]
+        if count < scores.shape[-1]:
+            keys.partition(-count)
+        keys[..., -count:].sort()
+        return ~bits[..., : -count - 1 : -1] & _PLACE_MASK
 
 
 def _weighted_rows(
-    matrix: NDArray[np.float32], rows: NDArray[np.integer], weights: NDArray[np.float32]
+    matrix: NDArray[np.float32], rows: NDArray[np.intp], weights: NDArray[np.float32]
 ) -> NDArray[np.float32]:
-    if len(rows) == 1:  # SciPy takes longer to import than one history may take in all
-        return np.asarray(weights @ matrix.take(rows[0], axis=0))
+    """Rows past the matrix's last are taken to be the last."""
+    if rows.ndim == 1:  # SciPy takes longer to import than one history may take in all
+        return np.asarray(weights.dot(matrix.take(rows, axis=0, mode="clip")))
     from scipy import sparse
 
-    starts = np.arange(len(rows) + 1) * rows.shape[1]
-    return np.asarray(sparse.csr_array((weights.ravel(), rows.ravel(), starts), (len(rows), len(matrix))) @ matrix)
+    entries = (weights.ravel(), np.minimum(rows, len(matrix) - 1).ravel(), np.arange(len(rows) + 1) * rows.shape[1])
+    return np.asarray(sparse.csr_array(entries, (len(rows), len(matrix))) @ matrix)
 
 
-def _best(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
-    """The places of each row's greatest scores, in order.
-
-    Each score carries its place in its unused low bits. That breaks ties the same way whatever `count` is, so that
-    pages never overlap, and lets the fast partition of values stand in for the slow one of indices.
-    """
-    keys = scores.astype(np.float64)
-    bits = keys.view(np.int64)
-    bits |= np.arange(_PLACE_MASK, _PLACE_MASK - scores.shape[1], -1)
-    if count < scores.shape[1]:
-        keys.partition(-count)
-    top = keys[:, scores.shape[1] - count :]
-    top.sort()
-    return ~top.view(np.int64)[:, ::-1] & _PLACE_MASK
+def _flat(columns: NDArray[np.intp], row_length: int) -> NDArray[np.intp]:
+    """Each row's columns, as places in the flattened array."""
+    return columns if columns.ndim == 1 else columns + np.arange(len(columns))[:, None] * row_length

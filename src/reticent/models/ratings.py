@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reticent.data.likes import USUAL_SCALES, RatingScale, own_scales
 from reticent.privacy.bounds import BOUND
@@ -17,12 +18,17 @@ _SIGMAS_TO_COUNT = 3
 _COVERAGE = 0.9  # some readers may go off the scale, by a slip or on purpose
 
 
+def scale_votes(log: "Interactions") -> NDArray[np.int64]:
+    """Each reader who rated anything has one vote, for their own scale. The last cell is for ratings that fit none."""
+    own = own_scales(log)
+    return np.bincount(own[own >= 0], minlength=len(USUAL_SCALES) + 1) * BOUND
+
+
 def vote_on_scale(log: "Interactions", curator: Curator) -> RatingScale | None:
-    """The first usual scale that holds nearly all readers' ratings. Each reader has one vote, for their own."""
+    """The first usual scale that holds nearly all readers' ratings."""
     if log.ratings is None:
         return None
-    own = own_scales(log)
-    noisy = curator.release(np.bincount(own[own >= 0], minlength=len(USUAL_SCALES) + 1) * BOUND, _SHARE)
+    noisy = curator.release(scale_votes(log), _SHARE)
     votes = np.where(noisy.values > _SIGMAS_TO_COUNT * noisy.sigma, noisy.values, 0)
     if not votes.any():
         return _FIVE_STARS

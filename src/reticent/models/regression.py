@@ -2,7 +2,7 @@
 
 With A the pair matrix scaled for popularity, regression applies the filter λ / (λ + ridge) to its eigenvalues. The
 leading ones are filtered exactly and become the factors. Over the rest the filter is nearly a straight line, so what
-remains of A is kept as it is, wherever it is large. The very first eigenvector is popularity, which ranking adds itself.
+remains of A is kept as it is, wherever it is large. The first eigenvector is popularity, which ranking adds.
 """
 
 import math
@@ -54,7 +54,7 @@ def _popularity_exponent(typical_length: float) -> float:
 
 
 def _ridge(typical_length: float, noise_level: float) -> float:
-    """As a share of the greatest eigenvalue. It stands in for the missing diagonal, which short histories make large."""
+    """As a share of the greatest eigenvalue. It stands in for the missing diagonal, large for short histories."""
     return (0.003 + 0.46 / typical_length) * (1 + 18 * noise_level**2)
 
 

@@ -43,7 +43,7 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
 
     scale = plan.rating_scale or vote_on_scale(log, curator)
     seen = collect(log, scale)
-    _report_likes(log, seen, scale, reporter)
+    report_likes(log, seen, scale, reporter)
     learned = recipe(seen.liked().renumber(places), len(ids), curator)
 
     counts = np.maximum(learned.counts, 0)
@@ -81,7 +81,7 @@ def _in_order(values: list[_Value] | None, order: list[int]) -> list[_Value] | N
     return None if values is None else [values[place] for place in order]
 
 
-def _report_likes(log: Interactions, seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
+def report_likes(log: Interactions, seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
     if log.ratings is not None:
         reporter.note(
             f"Ratings are taken to run from {scale.low:g} to {scale.high:g}, so that above {scale.middle:g} is a like. "

@@ -82,14 +82,14 @@ def _uniform_below(limit: int, tries: int) -> NDArray[np.int64]:
     """At most `tries` uniform integers. Words from the last, incomplete cycle would favour small values."""
     words = _random_words(np.uint64, tries)
     cycles = words // np.uint64(limit)
-    remainders: NDArray[np.uint64] = words - cycles * np.uint64(limit)
-    return remainders.view(np.int64).compress(cycles < 2**64 // limit)
+    remainders = (words - cycles * np.uint64(limit)).view(np.int64)
+    return np.asarray(remainders.compress(cycles < 2**64 // limit))
 
 
 def _geometric(size: int) -> NDArray[np.int64]:
     """The number of zero bits before the first one in an endless random stream."""
     octets = _random_words(np.uint8, size)
-    zeros = np.bitwise_count(~octets & (octets - 1)).astype(np.int64)
+    zeros: NDArray[np.int64] = np.bitwise_count(~octets & (octets - 1)).astype(np.int64)
     if len(unfinished := np.flatnonzero(octets == 0)):
         zeros[unfinished] += _geometric(len(unfinished))
     return zeros

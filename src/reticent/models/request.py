@@ -1,9 +1,10 @@
-"""Ids given from Python, and which items a request lets through."""
+"""A request from Python in the model's terms: its ids, its history, and which items it lets through."""
 
+import math
 import operator
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, SupportsIndex, TypeAlias
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from reticent.models.contents import Contents
 
 Id: TypeAlias = str | SupportsIndex
 Ids: TypeAlias = Id | Iterable[Id]
+History: TypeAlias = Ids | Mapping[Any, float]
 
 
 def id_text(value: Any) -> str:
@@ -29,13 +31,26 @@ def id_text(value: Any) -> str:
 
 def id_texts(values: Ids) -> list[str]:
     """One id alone stands for a list of it, and is never taken apart into letters."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, (str, bytes)) or not hasattr(values, "__iter__"):
         return [id_text(values)]
-    return [id_text(value) for value in values]
+    return [value.strip() if type(value) is str else id_text(value) for value in values]
 
 
-@dataclass(frozen=True, repr=False)
-class Filter:
+def known_history(history: History, numbers: Mapping[str, int]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """The known items in the model's order, so that the order given cannot matter, and their strengths up to 1."""
+    if type(history) is list or not isinstance(history, Mapping):  # the first test is only quicker
+        known = sorted({numbers[item] for item in id_texts(history) if item in numbers})
+        return np.array(known, np.intp), np.array([1.0] * len(known), np.float32)
+    if not all(isinstance(strength, Real) and math.isfinite(strength) for strength in history.values()):
+        raise OptionError("A history given as a mapping must map ids to finite numbers.")
+    given = {
+        numbers[text]: max(strength, 0) for item, strength in history.items() if (text := id_text(item)) in numbers
+    }
+    known, strongest = sorted(given), max(given.values(), default=0) or 1
+    return np.array(known, np.intp), np.array([given[item] / strongest for item in known], np.float32)
+
+
+class Filter(NamedTuple):
     """An item passes if it is allowed, not denied, and in one of the categories. `None` sets no condition."""
 
     allow: frozenset[str] | None = None
@@ -53,7 +68,8 @@ class Filter:
         if self.categories is not None:
             if contents.categories is None:
                 raise OptionError("This model has no categories. Build it with a catalogue that has them.")
-            wanted = {name.casefold() for name in self.categories}
-            matching = {names for names in set(contents.categories) if wanted.intersection(map(str.casefold, names))}
-            passes &= np.fromiter((names in matching for names in contents.categories), np.bool_)
+            within = np.zeros_like(passes)
+            for name in self.categories:
+                within[contents.members.get(name.casefold(), [])] = True
+            passes &= within
         return passes

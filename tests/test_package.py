@@ -1,0 +1,50 @@
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import reticent
+
+ROOT = Path(__file__).parents[1]
+
+
+def call(*words, cwd):
+    return subprocess.run(list(map(str, words)), cwd=cwd, check=True, capture_output=True, text=True).stdout
+
+
+def test_the_public_names_and_version():
+    errors = {"ReticentError", "BudgetError", "DataError", "ModelFileError", "OptionError", "OutputError"}
+    assert set(reticent.__all__) == errors | {
+        "build",
+        "load",
+        "evaluate",
+        "Model",
+        "Recommendation",
+        "Evaluation",
+        "Ledger",
+    }
+    assert all(issubclass(getattr(reticent, name), reticent.ReticentError) for name in errors)
+    assert reticent.__version__ == version("reticent")
+
+
+def test_the_python_examples_in_the_manual_run(magazine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    magazine[0].write_csv("clicks.csv")
+    magazine[1].write_csv("articles.csv")
+    pages = [page.read_text("utf-8") for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))]
+    examples = [example for page in pages for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL)]
+    assert len(examples) >= 3
+    for example in examples:
+        exec(example, {})
+
+
+def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
+    call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
+    pip, command = (tmp_path / "clean" / "bin" / name for name in ("pip", "reticent"))
+    call(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
+    for source in (next(tmp_path.glob("reticent-*.whl")), f"git+{ROOT.as_uri()}"):
+        call(pip, "install", "--no-compile", source, cwd=tmp_path)
+        assert "because you read" in call(command, "demo", cwd=tmp_path)
+        assert list(tmp_path.glob("clean/lib/*/site-packages/reticent/evaluation/report.html"))
+        call(pip, "uninstall", "--yes", "reticent", cwd=tmp_path)
