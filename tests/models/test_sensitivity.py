@@ -89,6 +89,13 @@ def test_an_ordinary_reader_uses_nearly_all_of_the_bound_on_their_own_pairs(leng
     np.testing.assert_allclose(restored / restored.max(), expected / expected.max(), atol=2e-3)
 
 
+@pytest.mark.parametrize("length", [1, 2, 3, 5, 10, 1000, 100_000])
+def test_a_reader_adds_one_over_the_root_of_their_length_to_each_count(length):
+    counts = item_counts(one_reader(np.ones(length)), length)
+    np.testing.assert_allclose(counts / BOUND, length**-0.5, rtol=2e-4)
+    assert counts.max() <= BOUND / length**0.5  # which the threshold of set selection relies on
+
+
 def test_selection_sees_a_limited_and_random_part_of_a_long_history():
     first, second = (shortened(one_reader(np.ones(3000))).items.tolist() for _ in range(2))
     assert len(first) == len(second) == MAX_ITEMS_PER_READER

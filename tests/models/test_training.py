@@ -31,7 +31,7 @@ def test_no_reader_and_no_item_of_one_reader_is_in_the_file(magazine, epsilon):
     one_each = log.select("user", item=pl.format("secret-{}", "user"))  # with as many repeats as the reader has rows
     hoarder = pl.DataFrame({"user": "reader-0", "item": [f"secret-{number}-0" for number in range(5000)]})
     loners = pl.DataFrame({"user": [f"reader-x{n}" for n in range(500)], "item": [f"secret-x{n}" for n in range(500)]})
-    written = body(build(pl.concat([log, one_each, hoarder, loners]), epsilon=epsilon))
+    written = body(build(pl.concat([log, one_each, hoarder, loners]), epsilon=epsilon, delta=1e-12))
     assert b"item-" in written
     assert b"reader-" not in written
     assert b"secret" not in written

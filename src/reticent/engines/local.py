@@ -41,7 +41,7 @@ class Job:
         return log, Plan(catalog=catalog, rating_scale=self.rating_scale)
 
     def dataset_name(self) -> str:
-        """The first file's name without endings, dates or wildcards: clicks-2027-01.csv.gz has the readers of clicks.csv."""
+        """The first file's name less endings, dates and wildcards: clicks-2027-01.csv.gz is of clicks."""
         paths = paths_in(self.log)
         parts = paths[0].absolute().parts if paths else ()
         names = (_DATE_OR_WILDCARD.sub("", part.partition(".")[0]).strip("-_ ") for part in reversed(parts[1:]))

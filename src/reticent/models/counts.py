@@ -10,6 +10,8 @@ from reticent.privacy.bounds import BOUND, multipliers
 from reticent.privacy.curator import Noisy
 from reticent.privacy.selection import MAX_ITEMS_PER_READER
 
+_COUNT_UNIT = 2**15  # with entries of 1, rounding the norm up to a whole number would waste much of the bound
+
 # A reader's length is told in eighths of a doubling, up to 1,024 items.
 _STEPS_PER_DOUBLING = 8
 _MOST_STEPS = 80
@@ -19,7 +21,8 @@ _CENSUS_UNIT = BOUND * 7 // (10 * _MOST_STEPS)  # 7/10 is just below 1/√2, and
 def item_counts(histories: Histories, items: int) -> NDArray[np.int64]:
     """A reader with t items adds 1/√t to each."""
     counts = np.zeros(items, np.int64)
-    np.add.at(counts, histories.items, histories.spread(multipliers(histories.lengths)))
+    weights = _COUNT_UNIT * multipliers(histories.lengths * _COUNT_UNIT**2)
+    np.add.at(counts, histories.items, histories.spread(weights))
     return counts
 
 

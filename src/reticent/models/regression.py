@@ -2,7 +2,7 @@
 
 With A the pair matrix scaled for popularity, regression applies the filter λ / (λ + ridge) to its eigenvalues. The
 leading ones are filtered exactly and become the factors. Over the rest the filter is nearly a straight line, so what
-remains of A is kept as it is, wherever it is large. The first eigenvector is popularity, which ranking adds.
+remains of A is kept as it is, wherever it is large.
 """
 
 import math
@@ -37,15 +37,28 @@ def regress(
     scaling = relative_counts ** -_popularity_exponent(typical_length)
     pairs *= scaling
     pairs *= scaling[:, None]
+    _remove_popularity(pairs, (totals * scaling).astype(np.float32))
     values, vectors = leading_eigenpairs(pairs, _RANK)
-    pairs /= values[0]
-    values = np.maximum(values / values[0], 0)
+    values = np.maximum(values, 0)
     pairs -= (vectors * values) @ vectors.T
 
     ridge = _ridge(typical_length, noise_level)
     pairs *= _REMAINDER_SLOPE / (values[-1] + ridge)
-    factors = (vectors * np.sqrt(values / (values + ridge)))[:, 1 : np.count_nonzero(values)]
+    factors = (vectors * np.sqrt(values / (values + ridge)))[:, values > 0]
     return counts, _compress(scaling, _LINK_WEIGHT * relative_counts**-_RARITY_BONUS / scaling, factors, pairs)
+
+
+def _remove_popularity(pairs: Matrix, popularity: NDArray[np.float32]) -> None:
+    """Project out the direction that ranking adds for itself, and make its eigenvalue the unit.
+
+    It is usually the first eigenvector, but not where groups of readers share no items: there, that is just one group.
+    """
+    direction = popularity / np.linalg.norm(popularity)
+    image = pairs @ direction
+    eigenvalue = direction @ image
+    image -= direction * eigenvalue / 2
+    pairs -= np.column_stack([direction, image]) @ np.vstack([image, direction])
+    pairs /= eigenvalue
 
 
 def _popularity_exponent(typical_length: float) -> float:
@@ -54,7 +67,7 @@ def _popularity_exponent(typical_length: float) -> float:
 
 
 def _ridge(typical_length: float, noise_level: float) -> float:
-    """As a share of the greatest eigenvalue. It stands in for the missing diagonal, large for short histories."""
+    """As a share of popularity's eigenvalue. It stands in for the missing diagonal, large for short histories."""
     return (0.003 + 0.46 / typical_length) * (1 + 18 * noise_level**2)
 
 
