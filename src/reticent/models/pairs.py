@@ -27,7 +27,7 @@ _WEIGHT_EXPONENT = -0.3  # rarer items need more of a reader's bound to rise abo
 # With these lengths a reader's squared norm stays below 2⁵⁸, and rounding costs under 0.5% of their bound.
 _HISTORY_LENGTH = 2**14
 _DIRECTION_LENGTH = 2**9
-_STUB = 138  # c, about a quarter of the length of m
+_STUB = 170  # c, a third of the length of m
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,7 +22,7 @@ from reticent.privacy.curator import WHOLE_BUDGET, Curator, Noisy
 
 # Percentages of the budget. Naming items without a catalogue takes sharper counts.
 _CENSUS_SHARE = 1
-_COUNT_SHARES = (8, 50)
+_COUNT_SHARES = (6, 50)
 _SELECTION_SHARES = (20, 95)
 _KEPT_FOR_PAIRS = 36
 
@@ -126,6 +126,6 @@ def _learnable(falling_counts: NDArray[np.float64], pair_sigma: float, audience:
     """
     counts = falling_counts[:MAX_LEARNED_ITEMS]
     row_noise = pair_sigma * np.sqrt(np.arange(1, len(counts) + 1))
-    size = int(np.count_nonzero(counts > 0.29 * audience.typical_length**0.2 * row_noise))
+    size = int(np.count_nonzero(counts > 0.26 * audience.typical_length**0.25 * row_noise))
     all_reading = audience.readers * audience.typical_length**0.5  # what all counts would add up to
     return size if size >= at_least or (size >= 2 and counts[:size].sum() >= _MOST_OF_THE_READING * all_reading) else 0

@@ -1,0 +1,22 @@
+"""What the benchmarks share."""
+
+import os
+from pathlib import Path
+
+DATA = Path(os.environ.get("RETICENT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+LOGS = {
+    "globo": DATA / "globo" / "clicks.parquet",
+    "ml-1m": DATA / "ml-1m" / "ratings.csv.gz",
+    "retail": DATA / "retail" / "baskets.csv.gz",
+}
+
+
+def print_heading(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def print_row(*cells: object) -> None:
+    """As a row of a Markdown table."""
+    print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
