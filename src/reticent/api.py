@@ -58,6 +58,8 @@ def build(
     """
     from reticent.engines.local import Build, Job
 
+    if not isinstance(no_privacy, bool):
+        raise OptionError("no_privacy must be True or False.")
     if no_privacy and (epsilon is not None or delta is not None):
         raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
     guarantee = Guarantee(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)

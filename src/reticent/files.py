@@ -1,6 +1,8 @@
-"""Write a file whole or not at all."""
+"""Which files an input names, and writing an output whole or not at all."""
 
+import glob
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -13,11 +15,31 @@ from reticent.errors import OutputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+NOT_DATA = re.compile(r"(^|/)([._]|~\$|(readme|license|licence)(\.\w+)?$)", re.IGNORECASE)
+
+
+def files_named(path: Path) -> list[Path]:
+    """The file itself, the data files in a folder, or those that a pattern matches."""
+    if path.is_dir():
+        inside = (file for file in path.rglob("*") if file.is_file())
+        return sorted(file for file in inside if not NOT_DATA.search(file.relative_to(path).as_posix()))
+    if path.exists():
+        return [path]
+    matches = sorted(glob.glob(str(path.expanduser()), recursive=True))  # noqa: PTH207 (the pattern may be absolute)
+    return [file for match in map(Path, matches) if match.exists() for file in files_named(match)]
+
+
+def files_of(source: object) -> set[Path]:
+    """Every file that a log or catalogue would be read from, with links followed."""
+    with suppress(OSError):  # the reader will name the fault
+        return {file.resolve() for path in paths_in(source) for file in files_named(path)}
+    return set()
+
 
 def paths_in(source: object) -> list[Path]:
     """The paths that a log or catalogue was given as; none for a table in memory."""
     names = source if isinstance(source, list | tuple) else [source]
-    return [Path(name) for name in names if isinstance(name, str | os.PathLike)]
+    return [Path(name) for name in names if isinstance(name, str | os.PathLike) and os.fspath(name)]
 
 
 def check_output(path: FilePath, inputs: Iterable[object]) -> None:
@@ -28,7 +50,7 @@ def check_output(path: FilePath, inputs: Iterable[object]) -> None:
             raise OutputError(f"Cannot write {path}: it is a folder.")
         if not target.exists() or target.is_file():
             TemporaryFile(dir=target.resolve().parent).close()
-        if any(_is_same(target, name) for source in inputs for name in paths_in(source)):
+        if target.is_file() and any(target.samefile(file) for source in inputs for file in files_of(source)):
             raise OutputError(f"{path} is an input, and would be overwritten. Choose another output.")
     except OSError as error:
         raise _cannot_write(path, error) from error
@@ -57,12 +79,6 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise _cannot_write(path, error) from error
-
-
-def _is_same(target: Path, name: FilePath) -> bool:
-    with suppress(OSError, ValueError):  # a pattern or an id is no file
-        return target.is_file() and target.samefile(name)
-    return False
 
 
 def _cannot_write(path: FilePath, error: OSError) -> OutputError:

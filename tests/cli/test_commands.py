@@ -116,6 +116,8 @@ def test_filters_pages_and_similar_items(run, model):
         ("recommend newer --history 1 -o kept", "format version 2, newer"),
         ("recommend site.model --histories empty -o kept", "empty is empty"),
         ("recommend site.model --history 1 -n 0 -o kept", "at least 1"),
+        ("recommend site.model --history 1 --user id -o kept", "only with --histories"),
+        ("recommend site.model --histories k* -o kept", "would be overwritten"),
         ("inspect absent.model", "No such file"),
         ("evaluate log.csv --epsilon 1 0 --report kept", "--epsilon must be a positive number"),
         ("evaluate log.csv --split time --report kept", "--time"),

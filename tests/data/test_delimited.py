@@ -117,3 +117,13 @@ def test_a_file_with_too_little_in_it_is_refused(read, content, cause):
 def test_an_endless_line_is_refused(read):
     with pytest.raises(DataError, match="a line of more than"):
         read(b"a" * (17 << 20))
+
+
+def test_stray_quotes_never_swallow_other_rows(read):
+    with pytest.raises(DataError, match="opens on line 2 and closes on line 5"):
+        read('user,item,note\nu1,a,"great\nu2,b,ok\nu3,c,ok\nu1,d,size 12"\n')
+    assert len(read('user,item,note\nu1,a,"Good.\nShort, clear, true"\nu2,b,ok\n').items) == 2
+
+
+def test_full_rows_above_a_supposed_header_are_mentioned(read):
+    assert "passed over: 2" in read("u1,tea\nu2,pot\nreader,book\nu3,tea\n").notes[0]

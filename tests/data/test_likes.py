@@ -29,6 +29,7 @@ def test_events_about_one_item_merge(events, expected):
 
 def test_without_times_a_dislike_stands():
     assert strength([("dislike",), ("like",)], ["event"]) == [0]
+    assert strength([("dislike", None), ("like", 1_700_000_000)], ["event", "time"]) == [0]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reticent.data.likes import RatingScale, collect
 from reticent.errors import DataError
 
 
@@ -112,3 +113,42 @@ def test_no_id_is_quoted_in_a_note_an_error_or_a_repr(read, source, options):
     except DataError as error:
         shown = "".join(traceback.format_exception(error))
     assert "secret" not in shown
+
+
+@pytest.mark.parametrize("name", ["Rating (1-5)", "rating_score", "My Rating", "stars out of 5"])
+def test_a_rating_is_found_under_a_longer_name(read, name):
+    assert read(f"user,item,{name},average_rating\nu,a,1,4\n").ratings.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "option"),
+    [
+        ('{"user":1,"item":"a"}\n' * 300, '{"user":2,"item":"b","rating":1}\n', {"rating": "rating"}),
+        ('{"user":1,"item":"a"}\n' * 300, '{"user":2,"item":"b","liked":false}\n', {"event": "liked"}),
+        ("user,item,type\n" + "1,a,\n" * 300, "2,b,dislike\n" * 3000, {"event": "type"}),
+    ],
+    ids=["rating", "verdict", "type"],
+)
+def test_dislikes_that_begin_late_in_a_file_are_not_missed(read, early, late, option):
+    with pytest.raises(DataError, match=f"--{next(iter(option))} none"):
+        read(early + late)
+    log = read(early + late, **option)
+    assert collect(log, RatingScale(0, 5)).strengths[-1] == 0
+
+
+@pytest.mark.parametrize(
+    "header", ["visitor_id,email,item", "client_id,username,item", "Session Token,Headline Text,x"]
+)
+def test_a_browser_is_not_taken_for_the_person(read, header):
+    with pytest.raises(DataError, match="--user"):
+        read(f"{header}\nab,cd,ef\n")
+
+
+def test_files_that_know_people_in_different_ways_are_refused(read, save):
+    with pytest.raises(DataError, match="count as two"):
+        read([save("user_id,item\n1,a\n", "web.csv"), save("email,item\nx@example.org,a\n", "mail.csv")])
+
+
+@pytest.mark.parametrize("header", ["user,landing_page_url\n", ""])
+def test_addresses_are_known_by_a_names_ending_or_by_their_look(read, header):
+    assert read(f"{header}u1,/a?token=1\nu2,/b\n", item=2).item_ids.to_list() == ["/a", "/b"]

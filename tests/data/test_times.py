@@ -50,10 +50,16 @@ def test_typed_times(read):
 def test_an_unclear_time_stops_only_what_needs_it(read, written, time_format, meant):
     with pytest.raises(DataError, match="--time-format"):
         read(timed(written), need_time=True)
-    log = read(timed(written))
-    assert log.times is None
-    assert log.notes[-1].startswith("Times were not read")
+    assert len(read(timed(written)).items) == 1
     assert read(timed(written), time_format=time_format).times.tolist() == [meant.timestamp() * 1000]
+
+
+def test_a_date_with_two_readings_is_settled_by_the_file_only_for_evaluation(read):
+    content = timed("03/04/2024", "15/03/2024")
+    assert read(content, need_time=True).times.tolist() == [MIDNIGHT + 19 * 86_400_000, MIDNIGHT]
+    log = read(content)
+    assert log.times.tolist() == [0, MIDNIGHT]
+    assert log.notes[-1].startswith("Kept 1 row with no clear time")
 
 
 def test_one_bad_time_changes_no_other_row(read):

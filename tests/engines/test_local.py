@@ -16,12 +16,14 @@ def clicks(magazine, tmp_path):
 
 def test_every_build_is_charged_under_the_logs_name(clicks, tmp_path):
     (tmp_path / "clicks").mkdir()
-    copies = [tmp_path / "clicks-2027-01-02.tsv", tmp_path / "clicks" / "20270102.csv", tmp_path / "orders.csv"]
+    copies = [
+        tmp_path / name for name in ("clicks_2027-1-02T10.tsv", "Clicks (1).csv", "clicks/part-0-3f2a", "orders.csv")
+    ]
     for copy in copies:
         copy.write_bytes(clicks.read_bytes())
     for log in (clicks, *copies):
         reticent.build(log, quiet=True)
-    assert [(name, Ledger().spending(name).builds) for name in Ledger().datasets()] == [("clicks", 3), ("orders", 1)]
+    assert [(name, Ledger().spending(name).builds) for name in Ledger().datasets()] == [("clicks", 4), ("orders", 1)]
 
 
 def test_a_cap_stops_the_next_build_and_leaves_the_last_file(clicks, tmp_path):
@@ -49,15 +51,23 @@ def test_a_failed_write_is_charged_once_and_retried_without_new_noise(clicks, tm
     with monkeypatch.context() as patch:
         patch.setattr(curator, "discrete_gaussian", None)
         retried = reticent.build(clicks, output=tmp_path / "elsewhere.model", quiet=True)
-    assert reticent.load(tmp_path / "elsewhere.model").items == retried.items != []
+    assert reticent.load(tmp_path / "elsewhere.model").items == retried.items != ()
     assert Ledger().spending("clicks").builds == 1
     reticent.build(clicks, output=output, quiet=True)
     assert Ledger().spending("clicks").builds == 2
 
 
-@pytest.mark.parametrize("name", ["missing/site.model", ".", "clicks.csv"])
+@pytest.mark.parametrize("name", ["missing/site.model", ".", "clicks.csv", "ledger.sqlite"])
 def test_an_unusable_output_is_refused_before_any_charge(clicks, tmp_path, name):
     before = clicks.read_bytes()
     with pytest.raises(OutputError):
-        reticent.build(clicks, output=tmp_path / name, quiet=True)
+        reticent.build(tmp_path / "*.csv", output=tmp_path / name, quiet=True)
     assert (Ledger().datasets(), clicks.read_bytes()) == ([], before)
+
+
+def test_a_retry_on_a_changed_log_is_a_new_build(clicks, tmp_path):
+    with pytest.raises(OutputError):
+        reticent.build(clicks, output="/dev/full", quiet=True)
+    clicks.write_text("user,item\n" + "".join(f"{user},new\n" for user in range(1000)))
+    assert reticent.build(clicks, output=tmp_path / "site.model", quiet=True).items == ("new",)
+    assert Ledger().spending("clicks").builds == 2

@@ -105,7 +105,15 @@ def test_integers_mean_their_text_and_one_id_is_a_history(model):
 
 
 @pytest.mark.parametrize(
-    "request_", [{"n": 0}, {"n": 2.5}, {"page": 0}, {"history": [None]}, {"history": {"1": float("nan")}}]
+    "request_",
+    [
+        {"n": 0},
+        {"n": 2.5},
+        {"page": 0},
+        {"history": [None]},
+        {"history": pl.DataFrame({"item": [1]})},
+        {"history": {"1": float("nan")}},
+    ],
 )
 def test_an_unusable_request_is_refused(model, request_):
     with pytest.raises(OptionError):
@@ -117,3 +125,15 @@ def test_a_repr_shows_no_history(model):
     assert best.reason.startswith("because")
     assert best.reason not in repr(best)
     assert repr(model) == "Model('default', 360 items, ε=1, δ=1e-06)"
+
+
+def test_a_rating_of_one_is_never_guessed_to_be_a_like(model):
+    log = pl.DataFrame({"user": ["u"], "item": [model.items[0]], "rating": [1]})
+    with pytest.raises(reticent.DataError, match="--rating-scale"):
+        model.recommend_all(log, quiet=True)
+    assert set(model.recommend_all(log, rating_scale=(1, 5), quiet=True)["reason"]) == {"popular"}
+
+
+def test_an_address_is_known_with_its_query():
+    site = reticent.build(pl.DataFrame({"user": 1, "url": ["/a?x=1", "/b"]}), no_privacy=True, quiet=True)
+    assert items(site.recommend(["/a?y=2"])) == ["/b"]

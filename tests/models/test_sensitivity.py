@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reticent.data.histories import Histories
-from reticent.data.interactions import Interactions
+from reticent.data.interactions import Interactions, read_interactions
 from reticent.data.likes import RatingScale, collect
 from reticent.models.counts import census, item_counts, shortened
 from reticent.models.links import MAX_LEARNED_ITEMS
@@ -100,3 +100,31 @@ def test_selection_sees_a_limited_and_random_part_of_a_long_history():
     first, second = (shortened(one_reader(np.ones(3000))).items.tolist() for _ in range(2))
     assert len(first) == len(second) == MAX_ITEMS_PER_READER
     assert first != second
+
+
+cells = st.tuples(
+    st.sampled_from(["a", "b", "7", "007"]),
+    st.sampled_from(["", "", "1", "4", "9", "-3", "x"]),
+    st.sampled_from(["view", "purchase", "dislike"]),
+    st.sampled_from(
+        ["", "0", "45366", "45367.5", "01/02/2024", "02/03/2024", "13/02/2024", "02/13/2024", "1700000000"]
+    ),
+).map(",".join)
+
+
+@given(st.lists(cells, max_size=6), st.lists(cells, min_size=1, max_size=3), st.booleans())
+@example(["b,,view,"], ["a,4,view,"], False)
+@example(["b,,dislike,01/02/2024", "b,,purchase,02/03/2024"], ["a,,view,13/02/2024"], False)
+@example(["b,,dislike,45366", "b,,purchase,45367.5"], ["a,,view,0"], True)
+def test_one_readers_lines_never_change_how_anothers_are_read(tmp_path_factory, others, newcomers, come_first):
+    path = tmp_path_factory.mktemp("neighbours") / "log.csv"
+
+    def as_read(lines):
+        path.write_text("\n".join(["user,item,rating,event,time", *lines]))
+        log = read_interactions(path)
+        history = collect(log, RatingScale(0, 5)).readers(np.array([log.user_ids.index_of("other")]))
+        return log.ratings is None, dict(zip(log.item_ids[history.items], history.strengths, strict=True))
+
+    others = [f"other,{line}" for line in [*["c,,view,01/02/2024"] * 10, *others]]
+    newcomers = [f"new,{line}" for line in newcomers]
+    assert as_read(newcomers + others if come_first else others + newcomers) == as_read(others)

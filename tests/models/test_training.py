@@ -77,18 +77,18 @@ def test_without_noise_the_order_and_repeats_of_rows_do_not_matter(magazine):
 def test_a_low_rating_is_no_like_on_any_usual_scale(low, high, middle):
     model = build(rated(1000, [("hated", float(low)), ("loved", float(high))]))
     assert model.contents.rating_scale.middle == middle
-    assert model.items == ["loved"]
+    assert model.items == ("loved",)
 
 
 def test_one_readers_ratings_do_not_change_the_scale_for_the_others():
     log = pl.concat([rated(1000, [("hated", 1), ("loved", 5)]), rated(1, [("odd", 100)])])
-    assert build(log).items == ["loved"]
+    assert build(log).items == ("loved",)
 
 
 def test_a_given_scale_overrules_the_vote():
     log = rated(1000, [("fair", 3), ("loved", 5)])
     assert sorted(build(log).items) == ["fair", "loved"]
-    assert build(log, rating_scale=(1, 5)).items == ["loved"]
+    assert build(log, rating_scale=(1, 5)).items == ("loved",)
 
 
 def test_readers_times_items_above_two_to_the_31():
@@ -113,7 +113,7 @@ def test_a_small_site_gets_popularity_and_advice():
 
 def test_a_tiny_site_without_a_catalogue_names_nothing_and_says_what_to_do():
     model = build(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
-    assert model.items == model.recommend(["a"]) == []
+    assert (model.items, model.recommend(["a"])) == ((), [])
     assert model.recommend_all(pl.DataFrame({"user": [1], "item": ["a"]}), quiet=True).is_empty()
     assert "--catalog" in in_words(model.contents)[-1]
 
@@ -143,3 +143,22 @@ def test_degenerate_logs_give_a_valid_file(rows, privacy):
     model = build(pl.DataFrame(rows, ["user", "item"], orient="row"), catalog=["a", "b", "c"], **privacy)
     reloaded = reticent.Model(file.decode(file.encode(model.contents)))
     assert sorted(entry.item for entry in reloaded.recommend(["a"])) == ["b", "c"]
+
+
+def test_noise_is_not_taken_for_something_learned():
+    log = pl.DataFrame({"user": np.repeat(np.arange(20), 2), "item": np.arange(40) % 12})
+    assert sum(len(build(log, catalog=range(12)).contents.links) > 0 for _ in range(100)) <= 2
+
+
+def test_a_log_is_refused_as_a_catalogue(magazine, tmp_path):
+    log = magazine[0].head(100)
+    log.write_csv(tmp_path / "bare.csv", include_header=False)
+    for source, catalog in ((log, log), (log, log.clone()), (tmp_path / "*.csv", tmp_path / "bare.csv")):
+        with pytest.raises(reticent.DataError, match="published whole"):
+            build(source, catalog=catalog)
+
+
+def test_a_log_with_no_like_is_refused_and_not_charged():
+    with pytest.raises(reticent.DataError, match="counts as a like"):
+        build(rated(500, [("a", 1), ("b", 2)]))
+    assert reticent.Ledger().datasets() == []

@@ -20,9 +20,6 @@ class _Parser(ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
-        if message.startswith("unrecognized arguments"):  # the stray words could be part of a history
-            flags = [word.partition("=")[0] for word in message.split() if word.startswith("--")]
-            message = f"There is no option {flags[0]}" if flags else "There are more arguments than the command takes"
         raise OptionError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
@@ -35,11 +32,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command.__name__.rpartition(".")[2], help=command.__doc__, description=command.__doc__
         )
         command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
-    parser.set_defaults(run=lambda _: parser.print_help())
+        subparser.set_defaults(run=command.run, parser=subparser)
+    parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        options = parser.parse_args(arguments)
+        options, stray = parser.parse_known_args(arguments)
+        if stray:  # only an option is named, since other words could be part of a history
+            flag = next((word.partition("=")[0] for word in stray if word.startswith("--")), None)
+            options.parser.error(f"There is no option {flag}" if flag else "There are more arguments than it takes")
         options.run(options)
         sys.stdout.flush()
     except ReticentError as error:
@@ -47,7 +47,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _USER_ERROR
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+    except OSError as error:  # files name their own faults, so this is standard output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
+        if isinstance(error, BrokenPipeError):  # as with `| head`
+            return _PIPE_CLOSED
+        print(f"reticent: Cannot write the result: {error.strerror}.", file=sys.stderr)
+        return _USER_ERROR
     return 0

@@ -11,7 +11,8 @@ from reticent.cli.text import print_table
 from reticent.data.output import write_csv, write_rows
 from reticent.errors import OptionError
 from reticent.files import check_output, replacing
-from reticent.models.model import Recommendation
+from reticent.models.model import Model, Recommendation
+from reticent.models.request import id_texts
 from reticent.progress import Reporter
 
 
@@ -43,22 +44,34 @@ def run(options: Namespace) -> None:
     if not model.items:
         reporter.note("This model has no items. `reticent inspect` says why.")
     request = shared.given(options, "n", "page", "allow", "deny", "categories", "include_seen")
+    _note_unknown(model, options, reporter)
+    reading = shared.reading_keywords(options)
     if options.histories:
-        reading = shared.reading_keywords(options)
         tables = model.recommend_in_parts(options.histories, quiet=options.quiet, **request, **reading)
         with _opened(options.output) as out:
             write_csv(tables, out)
         return
 
-    history = options.history if options.similar_to is None else [options.similar_to]
-    if unknown := sum(item not in model for item in history):
-        reporter.note(f"Items that the model does not know, passed over: {unknown} of {len(history)}.")
-    listed = model.recommend(history, **request) if options.similar_to is None else model.similar(*history, **request)
+    if reading:
+        raise OptionError("Options for reading a log go only with --histories.")
+    if options.similar_to is None:
+        listed = model.recommend(options.history, **request)
+    else:
+        listed = model.similar(options.similar_to, **request)
     ranked = list(enumerate(listed, (options.page - 1) * options.n + 1))
     if options.output is None and sys.stdout.isatty():
         print_table(["rank", "item", "title", "reason"], [(rank, r.item, r.title, r.reason) for rank, r in ranked])
     else:
         _write_list(ranked, options.output)
+
+
+def _note_unknown(model: Model, options: Namespace, reporter: Reporter) -> None:
+    for option, items in shared.given(options, "history", "similar_to", "allow", "deny").items():
+        if unknown := sum(item not in model for item in id_texts(items)):
+            reporter.note(f"Items of --{option.replace('_', '-')} that the model does not know: {unknown}.")
+    for name in options.categories or ():
+        if model.contents.categories and name.strip().casefold() not in model.contents.members:
+            reporter.note(f"No item has the category {name}.")
 
 
 def _write_list(ranked: list[tuple[int, Recommendation]], path: str | None) -> None:

@@ -12,6 +12,9 @@ def add_reading_options(parser: ArgumentParser) -> None:
     group.add_argument("--user", metavar="COLUMN", help="the person, who is the unit of privacy")
     group.add_argument("--item", metavar="COLUMN", help="what was read, rated or bought")
     group.add_argument("--rating", metavar="COLUMN", help="a low one is never a like")
+    group.add_argument(
+        "--rating-scale", metavar=("LOW", "HIGH"), nargs=2, type=float, help="above its middle, a rating is a like"
+    )
     group.add_argument("--time", metavar="COLUMN", help="when it happened")
     group.add_argument("--event", metavar="COLUMN", help="view, purchase, dislike, ...")
     group.add_argument(
@@ -36,9 +39,6 @@ def add_training_options(parser: ArgumentParser) -> None:
         "--catalog", metavar="FILE", help="the public list of items, perhaps with titles and categories"
     )
     parser.add_argument("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
-    parser.add_argument(
-        "--rating-scale", metavar=("LOW", "HIGH"), nargs=2, type=float, help="above its middle, a rating is a like"
-    )
     add_quiet_option(parser)
     add_reading_options(parser)
     group = parser.add_argument_group("reading the catalogue")
@@ -64,14 +64,14 @@ def reading_keywords(options: Namespace) -> dict[str, Any]:
     names = [field.name for field in fields(ReadOptions)] + [
         f"catalog_{field.name}" for field in fields(CatalogOptions)
     ]
-    keywords = given(options, *names)
+    keywords = given(options, *names, "rating_scale")
     if "event_weights" in keywords:
         keywords["event_weights"] = dict(keywords["event_weights"])
     return keywords
 
 
 def training_keywords(options: Namespace) -> dict[str, Any]:
-    return given(options, "catalog", "delta", "rating_scale", "quiet") | reading_keywords(options)
+    return given(options, "catalog", "delta", "quiet") | reading_keywords(options)
 
 
 def given(options: Namespace, *names: str) -> dict[str, Any]:

@@ -43,13 +43,19 @@ def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions
         named=(options.item, options.title, options.category),
         catalog=True,
     )
-    parts = []
+    parts, has_users = [], False
     for table in open_tables(_as_source(source), dialect, notes):
+        has_users |= any(names.matches(names.LOG["user"][0], name) for name in table.header or ())
         with reading(table.name):
             parts.append(_read_table(table, _choose_columns(table, options, notes), notes))
     rows = pl.concat(parts, how="diagonal")
     notes.require_enough(len(rows), "A catalogue needs a column of item ids: see --catalog-item.")
     items = rows.unique("item", keep="first", maintain_order=True).fill_null("")
+    if has_users and len(items) < len(rows):
+        raise DataError(
+            "The catalogue has a user column and repeated items, so it looks like a log. A catalogue is published "
+            "whole: give a public list of items, or none."
+        )
     if len(items) < len(rows):
         notes.say(f"Repeated ids in the catalogue: {len(rows) - len(items):,}. The first row of each was kept.")
     return Catalog(

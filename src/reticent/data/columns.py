@@ -39,7 +39,10 @@ def usual_column(table: Table, patterns: names.Patterns, taken: set[int], option
 
 
 def is_address(table: Table, position: int) -> bool:
-    return table.header is not None and names.matches(names.ADDRESS, table.header[position])
+    if table.header is not None:
+        return names.matches(names.ADDRESS, table.header[position])
+    cells = table.sample[str(position)]
+    return 2 * sum(str(cell).startswith(names.ADDRESS_STARTS) for cell in cells) > len(cells)
 
 
 def describe(table: Table, position: int, choice: str | None = None) -> str:

@@ -11,10 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reticent.data.header import NO_SEPARATOR, Shape, find_separator, find_shape, split_line
+from reticent.data.header import NO_SEPARATOR, Shape, find_separator, find_shape, note_rows_above, split_line
 from reticent.data.notes import Notes
 from reticent.data.table import LINE, SAMPLE_ROWS, Dialect, Table, text_frame
 from reticent.data.text import GUARD, MAX_RECORD_LINES, Block
+from reticent.errors import DataError
 
 _MAX_PATTERN_WIDTH = 200  # the pattern of a wider row is too large to compile
 
@@ -26,6 +27,7 @@ def delimited_table(
     rows = [split_line(line, separator) for line in head]
     shape = find_shape(rows, dialect)
     sample = [row for row in rows[shape.first_data_row :] if len(row) == shape.width and any(row)][:SAMPLE_ROWS]
+    note_rows_above(name, rows, shape, notes)
     heading = head[shape.first_data_row - 1] if shape.header and shape.width > 1 else None
     parser = _Parser(name, separator, shape, first_line + shape.first_data_row, heading, notes)
 
@@ -105,6 +107,8 @@ class _Parser:
                 mended.append([cells[position] for position in positions])
                 starts.append(index)
             resume = index + span
+            if span > 1:
+                self._check_spanning(lines.slice(index, span))
             regular[index:resume] = False
 
         self.notes.malformed("with too few or too many cells, or an open quote", self.name, "line", lines[LINE][broken])
@@ -114,6 +118,17 @@ class _Parser:
             return rows
         others = pl.DataFrame(mended, schema=rows.drop(LINE).schema, orient="row").with_columns(lines[LINE][starts])
         return pl.concat([rows, others]).sort(LINE)
+
+    def _check_spanning(self, lines: pl.DataFrame) -> None:
+        """Between two stray quotes, other readers' rows would pass for the text of one cell."""
+        inner = [line.split(self.separator) for line in lines["text"][1:] if line.strip()]
+        # In prose, a space follows the comma.
+        rows = sum(len(cells) >= max(self.shape.width, 2) and not cells[1].startswith(" ") for cells in inner)
+        if 2 * rows > len(inner):
+            raise DataError(
+                f"In {self.name}, a quote opens on line {lines[LINE][0]} and closes on line {lines[LINE][-1]}, around "
+                "what look like other rows. Remove the stray quotes, or give the table as Parquet."
+            )
 
     def _regular(self, lines: pl.Series) -> NDArray[np.bool_]:
         """Which lines are whole, well-quoted records of the right width."""

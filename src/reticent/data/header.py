@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reticent.data import names
+from reticent.data.notes import Notes
 from reticent.data.table import Dialect
 from reticent.errors import OptionError
 
@@ -71,6 +72,13 @@ def find_shape(rows: Rows, dialect: Dialect) -> Shape:
     if index is None:
         return Shape(None, 0, width)
     return Shape([cell.strip() for cell in rows[index]], index + 1, len(rows[index]))
+
+
+def note_rows_above(name: str, rows: Rows, shape: Shape, notes: Notes) -> None:
+    """A title is nothing to mention. Full rows may have been data, above a row that only looks like a header."""
+    above = rows[: max(shape.first_data_row - 1, 0)]
+    if full := sum(len(row) == shape.width > 1 and all(cell.strip() for cell in row) for row in above):
+        notes.say(f"Full rows above the header of {name}, passed over: {full}. If they are data, say --no-header.")
 
 
 def _header_row(rows: Rows, filled: list[int], width: int, dialect: Dialect) -> int | None:

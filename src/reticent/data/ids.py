@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reticent.data.names import QUERY_OR_FRAGMENT
 from reticent.errors import DataError
 
 Codes = NDArray[np.int32]
@@ -42,7 +43,7 @@ def encode(column: pl.Series, table: str, *, is_address: bool = False) -> Coded:
     distinct, codes = factorize(column)
     text = _as_text(distinct, table)
     if is_address:
-        text = text.str.replace(r"(?s)[?#].*", "")
+        text = text.str.replace(QUERY_OR_FRAGMENT, "")
     return Coded(text.str.strip_chars().replace("", None), codes)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reticent.data import names
 from reticent.data.ids import merge
 from reticent.data.layouts import from_mind, from_wide
 from reticent.data.notes import Notes
@@ -34,7 +35,7 @@ class Interactions:
     users: NDArray[np.int32]
     items: NDArray[np.int32]
     ratings: NDArray[np.float32] | None = None
-    """NaN where the cell was blank."""
+    """NaN where the cell was blank. Whether there is an array at all depends on the columns, never on their cells."""
     times: NDArray[np.int64] | None = None
     """Unix milliseconds. Unless times were required, 0 where a row had none."""
     weights: NDArray[np.float32] | None = None
@@ -61,16 +62,15 @@ def read_interactions(source: Source, options: ReadOptions = ReadOptions(), *, n
             advice = "Where nobody signs in, --user address takes each network address for a person."
     notes.require_enough(sum(len(part.users.codes) for part in parts), advice)
 
-    parts = [part for part in parts if len(part.users.codes)]
-    users, items = merge([part.users for part in parts]), merge([part.items for part in parts])
+    filled = [part for part in parts if len(part.users.codes)]
+    users, items = merge([part.users for part in filled]), merge([part.items for part in filled])
     sizes = [len(part.users.codes) for part in parts]
-    ratings = _joined([part.ratings for part in parts], sizes, np.float32("nan"))
     return Interactions(
         user_ids=users.values.alias("user"),
         item_ids=items.values.alias("item"),
         users=users.codes,
         items=items.codes,
-        ratings=None if ratings is None or np.isnan(ratings).all() else ratings,
+        ratings=_joined([part.ratings for part in parts], sizes, np.float32("nan")),
         times=_joined([part.times for part in parts], sizes, np.int64(0)),
         weights=_joined([part.weights for part in parts], sizes, np.float32(1)),
         notes=notes.all(),
@@ -94,7 +94,17 @@ def _tables(source: Source, options: ReadOptions, notes: Notes) -> Iterator[Tabl
             raise DataError(
                 f"{first.name} and {table.name} are not laid out alike. Give each a header, or all the same columns."
             )
+        if options.user is None and len({_knows_people_by_name(each) for each in (first, table)} - {None}) > 1:
+            raise DataError(
+                f"Of {first.name} and {table.name}, one knows people by id and one by name or email, so one person "
+                "could count as two. Give them the same user column."
+            )
         yield table
+
+
+def _knows_people_by_name(table: Table) -> bool | None:
+    by_id, by_name = (any(names.matches(kind, name) for name in table.header or ()) for kind in names.LOG["user"])
+    return not by_id if by_id or by_name else None
 
 
 def _read_table(table: Table, number: int, options: ReadOptions, notes: Notes, need_time: bool) -> Rows:

@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from reticent.data import names
+from reticent.data.columns import is_switched_off
 from reticent.data.ids import inexact_ids
 from reticent.data.notes import Notes
-from reticent.data.table import LINE, Table, text_frame
+from reticent.data.table import LINE, Dialect, Table, text_frame
 from reticent.data.text import Block
 from reticent.errors import DataError
 
@@ -25,11 +27,13 @@ def is_json_document(head: Sequence[str]) -> bool:
     return re.match(r'\s*(\[\s*[{\["]|\[\s*\]\s*$|\{\s*\n)', "\n".join(head[:5])[:200]) is not None
 
 
-def jsonl_table(name: str, head: Sequence[str], blocks: Iterable[Block], notes: Notes) -> Table:
+def jsonl_table(name: str, head: Sequence[str], blocks: Iterable[Block], dialect: Dialect, notes: Notes) -> Table:
     records = [record for line in head if (record := _record(line))]
     if not records:
         raise DataError(f"{name} is not JSON Lines: none of its first lines is one whole JSON object.")
     keys = list({key: None for record in records for key in record})
+    named = [choice for choice in dialect.named if choice and not choice.isdecimal() and not is_switched_off(choice)]
+    keys += [choice for choice in named if names.plain(choice) not in map(names.plain, keys)]
     sample = text_frame([[str(record.get(key, "")) for key in keys] for record in records], len(keys))
 
     def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -37,14 +41,31 @@ def jsonl_table(name: str, head: Sequence[str], blocks: Iterable[Block], notes: 
         for key, position in wanted.items():
             if any(isinstance(record.get(key), dict | list) for record in records):
                 raise DataError(f"Field {int(position) + 1} of {name} holds lists or objects. Flatten it first.")
+        early = _keys_in(pl.Series(head))
         for block in blocks:
-            yield _parse(name, block, wanted, notes)
+            lines = block.lines().filter(pl.col("text").str.contains(r"\S"))
+            if not dialect.catalog:
+                _refuse_late_verdicts(name, _keys_in(lines["text"]) - early, dialect)
+            yield _parse(name, lines, wanted, notes)
 
     return Table(name, keys, sample, read)
 
 
-def _parse(name: str, block: Block, wanted: dict[str, str], notes: Notes) -> pl.DataFrame:
-    lines = block.lines().filter(pl.col("text").str.contains(r"\S"))
+def _keys_in(lines: pl.Series) -> set[str]:
+    found = lines.str.extract_all(r'"[^"\\]{1,40}" ?:').explode().drop_nulls().unique()
+    return {key.strip('" :') for key in found}
+
+
+def _refuse_late_verdicts(name: str, late_keys: set[str], dialect: Dialect) -> None:
+    """Left unread, a rating or an event type would turn dislikes into likes."""
+    choices = dict(zip(names.LOG, dialect.named, strict=True))
+    for role in (role for role in ("rating", "event") if choices[role] is None):
+        for key in sorted(late_keys):
+            if any(names.matches(pattern, key) for pattern in names.LOG[role]):
+                raise DataError(f"In {name}, the field {key} appears only late. Say --{role} {key}, or --{role} none.")
+
+
+def _parse(name: str, lines: pl.DataFrame, wanted: dict[str, str], notes: Notes) -> pl.DataFrame:
     huge = f'"({"|".join(map(pl.escape_regex, wanted))})"\\s*:\\s*{_HUGE_FLOAT}'
     if lines["text"].str.contains(huge).any():
         raise inexact_ids(name)

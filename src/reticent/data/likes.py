@@ -14,7 +14,8 @@ from reticent.errors import OptionError
 if TYPE_CHECKING:
     from reticent.data.interactions import Interactions
 
-_NEVER = np.iinfo(np.int64).min
+_NEVER, _LAST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
+_TWO_ENDS = "--rating-scale takes the lowest rating and then the highest."
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,14 @@ class RatingScale:
 
     def __post_init__(self) -> None:
         if not -math.inf < self.low < self.high < math.inf:
-            raise OptionError("--rating-scale takes the lowest rating and then the highest.")
+            raise OptionError(_TWO_ENDS)
 
     @classmethod
     def given(cls, ends: Sequence[float] | None) -> "RatingScale | None":
-        return None if ends is None else cls(*map(float, ends))
+        try:
+            return None if ends is None else cls(*map(float, ends))
+        except (TypeError, ValueError):
+            raise OptionError(_TWO_ENDS) from None
 
     @property
     def middle(self) -> float:
@@ -80,10 +84,11 @@ def _merged_strengths(
         middles = _middles(log, scale)[log.users]
         against |= log.ratings <= middles
         in_favour |= (log.ratings > middles) & (weights > 0)
-    times = 0 if log.times is None else log.times
-    last_against, last_in_favour = (
-        np.maximum.reduceat(np.where(rows, times, _NEVER)[order], firsts) for rows in (against, in_favour & ~against)
-    )
+    times = np.int64(0) if log.times is None else log.times
+    # An undated row is given the reading that makes no like of it.
+    against_at = np.where(against, np.where(times == 0, _LAST, times), _NEVER)
+    in_favour_at = np.where(in_favour & ~against & (times != 0), times, _NEVER)
+    last_against, last_in_favour = (np.maximum.reduceat(at[order], firsts) for at in (against_at, in_favour_at))
     stands = (last_against == _NEVER) | (last_in_favour > last_against)
     return np.where(stands, np.maximum.reduceat(weights[order], firsts).clip(0, np.finfo(np.float32).max), 0)
 

@@ -22,7 +22,10 @@ LOG: Mapping[str, Patterns] = {
         f"(?!location$)({_ADDRESS})|slug",
         f"{_THING}(name|title)|title|content|artist",
     ),
-    "rating": (f"({_THING}|user|review|star)?(ratings?|stars)(value)?", "(review)?score|rate|overall|vote"),
+    "rating": (
+        f"({_THING}|user|review|star|my|your|customer)?(ratings?|stars)(value|score|given)?(\\d+(to\\d+)?|outof\\d+)?",
+        "(review)?score|rate|overall|vote",
+    ),
     "time": (
         "(event|click|view|unix|unixreview)?(timestamp|datetime|time|ts)(ms|utc)?",
         "(?!(publish|updat|releas|birth|signup|regist)).*(timestamp|datetime|date)(ms|utc)?"
@@ -40,11 +43,14 @@ CATALOG: Mapping[str, Patterns] = {
     "category": (f"{_THING}?(category|categories|genres?)(name)?", "sections?|topics?|department", "tags?"),
 }
 
-ADDRESS = _ADDRESS
+ADDRESS = f"{_ADDRESS}|request|.+(url|uri|href|permalink|pagepath)"
+ADDRESS_STARTS = ("/", "http://", "https://")
+QUERY_OR_FRAGMENT = r"(?s)[?#].*"
+COOKIE = f"{_MASKED}(visitor|client)(pseudo|unique)?{_ID}?"
 VERDICT = _REACTION.format("liked?|click(ed)?|thumbs?(up)?|purchased|bought|watched|viewed|read|recommended") + "|label"
 OPPOSITE_VERDICT = _REACTION.format("disliked?|thumbs?down")
 NOT_A_PERSON = (
-    f"(user)?(order|session|basket|cart|transaction|invoice|visit|impression|device|cookie|receipt){_ID}?"
+    f"(user)?(order|session|basket|cart|transaction|invoice|visit|impression|device|cookie|receipt)({_ID}|token|ref)?"
     "|(client|remote|user|c)?(ip|addr|address|ipaddress|host)"
 )
 

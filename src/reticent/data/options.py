@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any, Literal, get_args
 
 from reticent.errors import OptionError
@@ -35,7 +36,9 @@ class ReadOptions:
         _positions_as_text(self, ("user", "item", "rating", "time", "event"))
         if self.layout not in (None, *get_args(Layout)):
             raise OptionError(f"--layout must be one of {', '.join(get_args(Layout))}.")
-        if not all(math.isfinite(weight) for weight in (self.event_weights or {}).values()):
+        if not all(
+            isinstance(weight, Real) and math.isfinite(weight) for weight in (self.event_weights or {}).values()
+        ):
             raise OptionError("Each --event-weight must be a finite number.")
         if self.skip_columns < 0:
             raise OptionError("--skip-columns cannot be negative.")

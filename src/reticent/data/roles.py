@@ -43,7 +43,8 @@ def choose_roles(table: Table, options: ReadOptions, notes: Notes, *, need_time:
 
     user, *others = (f"{role}: {describe(table, roles[role], choices[role])}" for role in names.LOG if role in roles)
     lead = "No header, so columns go by position. " if table.header is None else ""
-    notes.say(f"{lead}The privacy unit is the {user}. Also read: {', '.join(others)}.")
+    unread = f" Columns not read: {table.width - len(roles)}." if table.width > len(roles) else ""
+    notes.say(f"{lead}The privacy unit is the {user}. Also read: {', '.join(others)}.{unread}")
     if table.header and not any(map(names.is_known, table.header)):
         notes.say("The first row was taken for a header. If it is data, say --no-header.")
     if table.header and names.matches(names.NOT_A_PERSON, table.header[roles["user"]]):
@@ -65,9 +66,18 @@ def _by_name(table: Table, roles: Roles, open_roles: list[str], notes: Notes, ne
     if "event" in open_roles and "event" not in roles:
         # A column called "type" may as well hold the kind of item, so its values must speak for it.
         for position, name in enumerate(table.header or []):
-            is_free = position not in roles.values()
-            if is_free and names.matches("type|kind|verb", name) and holds_events(_sample(table, position)):
+            if position in roles.values() or not names.matches("type|kind|verb", name):
+                continue
+            if (cells := _sample(table, position)).is_empty() and len(table.sample):
+                raise DataError(
+                    f"Column {position + 1} of {table.name} begins blank, and may hold event types such as dislikes. "
+                    f"Say --event {position + 1}, or --event none."
+                )
+            if holds_events(cells):
                 roles["event"] = position
+    if "user" in open_roles and "user" in roles and names.matches(names.COOKIE, (table.header or [])[roles["user"]]):
+        # Beside a name or an email, a visitor or client is probably one browser of that person.
+        usual_column(table, [f"{names.COOKIE}|{names.LOG['user'][1]}"], set(), "--user")
 
 
 def _by_position(table: Table, roles: Roles, open_roles: list[str]) -> None:

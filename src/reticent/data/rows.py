@@ -106,18 +106,21 @@ def _ratings(column: pl.Series, sieve: _Sieve, *, has_events: bool) -> NDArray[n
 def _times(column: pl.Series, time_format: str | None, sieve: _Sieve, need_time: bool) -> NDArray[np.int64] | None:
     name = sieve.table.name
     try:
-        times = parse_times(column, time_format, name)
-        if len(times) and not times.count():
+        times = parse_times(column, time_format, name, each_alone=not need_time)
+        if need_time and len(times) and not times.count():
             raise UnclearTimeError(
                 f"The times in {name} are in no known format. Give --time-format, or another column as --time."
             )
     except UnclearTimeError as error:
         if need_time:
             raise DataError(str(error)) from None
-        sieve.notes.say(f"Times were not read, so later rows count as newer. {error}")
+        sieve.notes.say(f"Times were not read, so a dislike or low rating always stands. {error}")
         return None
     if need_time:
         sieve.reject(times.is_null().to_numpy(), "with no readable time (see --time-format)")
     else:
-        sieve.mention(times.is_null().to_numpy(), "Kept {rows} with no readable time as the oldest")
+        sieve.mention(
+            times.is_null().to_numpy(),
+            "Kept {rows} with no clear time (see --time-format), where a dislike or low rating stands",
+        )
     return times.fill_null(0).to_numpy()

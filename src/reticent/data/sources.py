@@ -88,5 +88,5 @@ def _in_file(name: str, stream: IO[bytes], dialect: Dialect, notes: Notes) -> Ta
     if is_json_document(head):
         raise DataError(f"{name} is one JSON document. Save it as JSON Lines, with one object on each line.")
     if is_jsonl(head):
-        return jsonl_table(name, head, blocks, notes)
+        return jsonl_table(name, head, blocks, dialect, notes)
     return delimited_table(name, head, first.first_line, blocks, dialect, notes)

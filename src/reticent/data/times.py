@@ -20,12 +20,15 @@ class UnclearTimeError(DataError):
     pass
 
 
-def parse_times(column: pl.Series, time_format: str | None, table: str) -> pl.Series:
-    """Null where a cell is blank or is no time."""
+def parse_times(column: pl.Series, time_format: str | None, table: str, *, each_alone: bool = False) -> pl.Series:
+    """Null where a cell is blank or is no time.
+
+    A private build needs `each_alone`: no cell then settles how another is read, and one with two readings has none.
+    """
     if column.dtype in (pl.Datetime, pl.Date):
         return column.dt.epoch("ms")
     if column.dtype.is_numeric() and time_format in (None, *_MILLISECONDS):
-        return _from_numbers(column.cast(pl.Float64), time_format, table)
+        return _from_numbers(column.cast(pl.Float64), time_format, table, each_alone)
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
         raise UnclearTimeError(f"The time column of {table} holds neither dates nor numbers. Name another with --time.")
 
@@ -36,14 +39,15 @@ def parse_times(column: pl.Series, time_format: str | None, table: str) -> pl.Se
         except pl.exceptions.PolarsError:
             raise DataError("--time-format must be s, ms, us, ns, excel or a pattern such as %d/%m/%Y %H:%M.") from None
     numbers = text.cast(pl.Float64, strict=False)
-    times = _from_numbers(numbers, time_format, table)
+    times = _from_numbers(numbers, time_format, table, each_alone)
     if time_format is None and numbers.null_count() > text.null_count():
-        return times.zip_with(numbers.is_not_null(), _from_text(text, table))
+        return times.zip_with(numbers.is_not_null(), _from_text(text, table, each_alone))
     return times
 
 
-def _from_numbers(numbers: pl.Series, unit: str | None, table: str) -> pl.Series:
-    if unit is None and numbers.count() and numbers.is_between(*_EXCEL_DAYS_1982_TO_2064).all():
+def _from_numbers(numbers: pl.Series, unit: str | None, table: str, each_alone: bool) -> pl.Series:
+    # Taken for seconds, a spreadsheet's days still fall in the right order.
+    if unit is None and not each_alone and numbers.count() and numbers.is_between(*_EXCEL_DAYS_1982_TO_2064).all():
         raise UnclearTimeError(f"The times in {table} may be a spreadsheet's days. Say --time-format excel, or s.")
     number = pl.first() - (_EXCEL_DAYS_TO_1970 if unit == "excel" else 0)
     # From 1973 to 5138, the size of a Unix time tells its unit.
@@ -64,7 +68,7 @@ def _with_packed_dates(times: pl.Series, numbers: pl.Series) -> pl.Series:
     return times
 
 
-def _from_text(text: pl.Series, table: str) -> pl.Series:
+def _from_text(text: pl.Series, table: str, each_alone: bool) -> pl.Series:
     if text.str.contains(_UTC).any():
         text = text.str.replace(_UTC, "")
     blank = text.clear(len(text))
@@ -74,9 +78,12 @@ def _from_text(text: pl.Series, table: str) -> pl.Series:
     if not doubtful.any():
         return times
 
-    # The order of day and month belongs to the file, like its separator: one date such as 31/01 settles it.
     slashed = text.str.replace(r"^(\d+)-(\d+)-", "$1/$2/").zip_with(doubtful, blank)
     day_first, month_first = (_from_patterns(slashed, _with_clocks(date)) for date in ("%d/%m/%Y", "%m/%d/%Y"))
+    if each_alone:
+        sole = day_first.zip_with(day_first.is_not_null(), month_first)
+        return sole.scatter((day_first != month_first).arg_true(), None).zip_with(doubtful, times)
+    # The order of day and month belongs to the file, like its separator: one date such as 31/01 settles it.
     for one, other in ((day_first, month_first), (month_first, day_first)):
         if one.equals(other) or (one.count() > other.count() and not (one.is_null() & other.is_not_null()).any()):
             return one.zip_with(doubtful, times)

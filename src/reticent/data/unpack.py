@@ -1,10 +1,8 @@
 """From paths, patterns and folders to the plain files in them, through gzip and zip."""
 
-import glob
 import gzip
 import io
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,13 +13,13 @@ from typing import IO, Any
 import polars as pl
 
 from reticent.errors import DataError
+from reticent.files import NOT_DATA, files_named
 
 # Logs shrink to a tenth or a twentieth; an archive built to fill the memory shrinks to a thousandth.
 MAX_EXPANSION = 200
 ALWAYS_ALLOWED_BYTES = 128 << 20
 MAX_NESTING = 2
 
-_NOT_DATA = re.compile(r"(^|/)([._]|~\$|(readme|license|licence)(\.\w+)?$)", re.IGNORECASE)
 _GZIP, _ZIP, PARQUET = b"\x1f\x8b", b"PK", b"PAR1"
 _ZIP_STARTS = (_ZIP + b"\x03\x04", _ZIP + b"\x05\x06")
 
@@ -62,18 +60,9 @@ def is_zip(stream: IO[bytes]) -> bool:
 
 def _expand(path: Path) -> list[Path]:
     with reading(str(path)):
-        if path.is_dir():
-            inside = (file for file in path.rglob("*") if file.is_file())
-            files = [file for file in inside if not _NOT_DATA.search(file.relative_to(path).as_posix())]
-            if not files:
-                raise DataError(f"The folder {path} has no files to read.")
-            return sorted(files)
-        if path.exists():
-            return [path]
-        matches = sorted(glob.glob(str(path.expanduser()), recursive=True))  # noqa: PTH207 (the pattern may be absolute)
-    if not matches:
-        raise DataError(f"There is no file {path}.")
-    return [file for match in matches for file in _expand(Path(match))]
+        if files := files_named(path):
+            return files
+        raise DataError(f"The folder {path} has no files to read." if path.is_dir() else f"There is no file {path}.")
 
 
 def _unpack(name: str, stream: IO[bytes], limit: int, depth: int) -> Iterator[tuple[str, IO[bytes]]]:
@@ -98,7 +87,7 @@ def _members(
         stream.seek(0)
         yield name, stream
         return
-    members = sorted(member for member in archive.namelist() if not (member.endswith("/") or _NOT_DATA.search(member)))
+    members = sorted(member for member in archive.namelist() if not (member.endswith("/") or NOT_DATA.search(member)))
     if not members:
         raise DataError(f"The archive {name} has no files to read.")
     for member in members:

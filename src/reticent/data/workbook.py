@@ -6,7 +6,7 @@ from typing import Literal
 import fastexcel
 import polars as pl
 
-from reticent.data.header import find_shape, names_key_columns
+from reticent.data.header import find_shape, names_key_columns, note_rows_above
 from reticent.data.ids import inexact_ids
 from reticent.data.notes import Notes
 from reticent.data.table import LINE, SAMPLE_ROWS, Dialect, Table
@@ -36,7 +36,9 @@ def _table(name: str, book: fastexcel.ExcelReader, dialect: Dialect, notes: Note
 
     text = cells("string").fill_null("").with_row_index(LINE, 1)
     text = text.filter(pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != ""))
-    shape = find_shape(text.drop(LINE).head(SAMPLE_ROWS).rows(), dialect)
+    top = text.drop(LINE).head(SAMPLE_ROWS).rows()
+    shape = find_shape(top, dialect)
+    note_rows_above(name, top, shape, notes)
     data = text.slice(shape.first_data_row)
 
     def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:

@@ -1,15 +1,17 @@
 """A build on this machine: read, train, charge, and only then write."""
 
+import hashlib
 import re
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from reticent.data.catalog import CatalogSource, read_catalog
 from reticent.data.interactions import Interactions, Source, read_interactions
 from reticent.data.likes import RatingScale
 from reticent.data.options import CatalogOptions, ReadOptions
-from reticent.errors import OutputError
-from reticent.files import FilePath, check_output, paths_in, replacing
+from reticent.errors import DataError, OutputError
+from reticent.files import FilePath, check_output, files_of, paths_in, replacing
 from reticent.models import file
 from reticent.models.model import Model
 from reticent.models.recipes import recipe_named
@@ -20,7 +22,7 @@ from reticent.privacy.curator import Cost, Curator
 from reticent.privacy.ledger import Ledger, Spending
 from reticent.progress import Reporter
 
-_DATE_OR_WILDCARD = re.compile(r"(19|20)\d\d([-_]?\d\d)*|[*?]")
+_NUMBERING = re.compile(r"^part[-_]?\d.*|\d+(t\d+z?)?|\bcopy\b")
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +36,10 @@ class Job:
     rating_scale: RatingScale | None
 
     def read(self, reporter: Reporter, *, need_time: bool = False) -> tuple[Interactions, Plan]:
+        if self.catalog is self.log or set.intersection(*map(files_of, self.inputs())):
+            raise DataError(
+                "The log cannot be its own catalogue, which is published whole. Give a public list of items, or none."
+            )
         with reporter.working("Reading"):
             catalog = None if self.catalog is None else read_catalog(self.catalog, self.catalog_options)
             log = read_interactions(self.log, self.log_options, need_time=need_time)
@@ -41,17 +47,23 @@ class Job:
         return log, Plan(catalog=catalog, rating_scale=self.rating_scale)
 
     def dataset_name(self) -> str:
-        """The first file's name less endings, dates and wildcards: clicks-2027-01.csv.gz is of clicks."""
+        """The words in the first file's name, or else in its folder's: Clicks-2027-01.csv.gz is of "clicks"."""
         paths = paths_in(self.log)
-        parts = paths[0].absolute().parts if paths else ()
-        names = (_DATE_OR_WILDCARD.sub("", part.partition(".")[0]).strip("-_ ") for part in reversed(parts[1:]))
-        return next(filter(None, names), "table")
+        for part in reversed(paths[0].absolute().parts if paths else ()):
+            if words := re.findall(r"[^\W_]+", _NUMBERING.sub(" ", part.partition(".")[0].casefold())):
+                return "-".join(words)
+        return "table"
 
     def description(self) -> list[object]:
-        """Enough to tell a retry from another job, with nothing of the log's content."""
-        catalog = self.catalog if isinstance(self.catalog, str | Path) else self.catalog is None
-        files = [path.absolute() for path in paths_in(self.log)]
-        return [files, catalog, self.log_options, self.catalog_options, self.rating_scale]
+        """Enough to tell a retry from a job on other or newer data, with nothing of their content."""
+        files = [sorted(files_of(source)) for source in self.inputs()]
+        versions = [(file, file.stat().st_size, file.stat().st_mtime_ns) for group in files for file in group]
+        return [versions, self.catalog is None, self.log_options, self.catalog_options, self.rating_scale]
+
+    def inputs(self) -> list[object]:
+        """A list of texts is a catalogue's ids, and names no files."""
+        is_ids = isinstance(self.catalog, list | tuple) and not all(isinstance(name, Path) for name in self.catalog)
+        return [self.log, None if is_ids else self.catalog]
 
 
 @dataclass(frozen=True)
@@ -71,11 +83,10 @@ class Build:
         return model
 
     def to_file(self, output: FilePath) -> Model:
-        check_output(output, inputs=[self.job.log, self.job.catalog])
-        # A table in memory has no name, so only the same output marks its retry.
-        place = None if paths_in(self.job.log) else Path(output).absolute()
-        request = repr([self.dataset, self.model, self.guarantee, place, *self.job.description()])
-        if release := self.ledger.unwritten(request):
+        request = self._request(output)
+        release = self.ledger.unwritten(self.dataset, request)
+        check_output(output, inputs=[*self.job.inputs(), self.ledger.path])
+        if release:
             model, spending = Model(file.decode(release)), self.ledger.spending(self.dataset)
             self.reporter.note(
                 "This build was charged earlier and never written. Writing that model, at no further cost."
@@ -90,9 +101,14 @@ class Build:
                 out.write(release)
         except OutputError as error:
             raise OutputError(f"{error} The same build again will cost no further privacy.") from error
-        self.ledger.mark_written(request)
+        self.ledger.mark_written(self.dataset, request)
         self._report(model, spending)
         return model
+
+    def _request(self, output: FilePath) -> str:
+        # A table in memory has no name or date, so its retry is known by the same output on the same day.
+        place = None if paths_in(self.job.log) else (Path(output).absolute(), date.today())
+        return hashlib.sha256(repr([self.model, self.guarantee, place, *self.job.description()]).encode()).hexdigest()
 
     def _train(self) -> tuple[Model, Cost | None]:
         recipe_named(self.model)

@@ -16,8 +16,8 @@ from reticent.evaluation.results import Evaluation, Protocol, Result
 from reticent.evaluation.splits import Split, by_readers, by_time
 from reticent.models.batch import rank_all
 from reticent.models.ranking import NOTHING
-from reticent.models.ratings import vote_on_scale
-from reticent.models.training import Plan, known_items, report_likes, train
+from reticent.models.ratings import report_likes, vote_on_scale
+from reticent.models.training import Plan, known_items, train
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter

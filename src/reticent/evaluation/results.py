@@ -1,6 +1,7 @@
 """What an evaluation asks and what it finds."""
 
 from dataclasses import asdict, dataclass
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from reticent.errors import OptionError
@@ -26,6 +27,8 @@ class Protocol:
     def __post_init__(self) -> None:
         if self.split not in _SPLITS:
             raise OptionError(f"--split must be readers or time, not {self.split!r}.")
+        if not all(isinstance(number, Integral) for number in (self.n, self.draws, self.seed)):
+            raise OptionError("-n, --draws and --seed must be whole numbers.")
         if not 1 <= self.n <= MAX_LIST_LENGTH:
             raise OptionError(f"-n must be from 1 to {MAX_LIST_LENGTH:,}.")
         if self.draws < 1 or self.seed < 0:

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories
 from reticent.data.ids import places_among
 from reticent.data.interactions import Interactions
-from reticent.data.likes import collect
+from reticent.data.likes import RatingScale, collect
+from reticent.errors import DataError
 from reticent.models.contents import Contents
 from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ranked, Ranker
-from reticent.models.ratings import vote_on_scale
+from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.parallel import ordered_map
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter
@@ -21,11 +22,22 @@ _SCORES_PER_STEP = 1 << 19  # stays in the processor's cache
 _ROWS_PER_TABLE = 1 << 20
 
 
-def histories_for(model: Contents, log: Interactions) -> Histories:
+def histories_for(model: Contents, log: Interactions, scale: RatingScale | None, reporter: Reporter) -> Histories:
     """The log's readers, with the items that the model knows, under the model's numbers."""
-    # Ranking publishes nothing, so where the model has no scale the histories may settle it exactly.
-    scale = model.rating_scale or vote_on_scale(log, Curator(None))
-    return collect(log, scale).renumber(places_among(log.item_ids, pl.Series(model.items, dtype=pl.String)))
+    scale = scale or model.rating_scale or _own_scale(log)
+    seen = collect(log, scale)
+    report_likes(log, seen, scale, reporter)
+    histories = seen.renumber(places_among(log.item_ids, pl.Series(model.items, dtype=pl.String)))
+    if strangers := int(np.count_nonzero(histories.lengths == 0)):
+        reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
+    return histories
+
+
+def _own_scale(log: Interactions) -> RatingScale | None:
+    """Ranking publishes nothing, so the histories may settle their scale exactly."""
+    if log.ratings is not None and np.fmin.reduce(log.ratings) == np.fmax.reduce(log.ratings) == 1:
+        raise DataError("Every rating is 1, which may mean a like or one star. Give --rating-scale, or --rating none.")
+    return vote_on_scale(log, Curator(None))
 
 
 def rank_all(ranker: Ranker, histories: Histories, count: int, *, include_seen: bool = False) -> Ranked:
@@ -57,15 +69,18 @@ def rank_all(ranker: Ranker, histories: Histories, count: int, *, include_seen: 
 
 
 def tables(
-    model: Contents, log: Interactions, ranker: Ranker, ranks: range, include_seen: bool, reporter: Reporter
+    model: Contents,
+    users: pl.Series,
+    histories: Histories,
+    ranker: Ranker,
+    ranks: range,
+    include_seen: bool,
+    reporter: Reporter,
 ) -> Iterator[pl.DataFrame]:
     """The columns user, item, rank, score and reason, for some readers at a time, in the log's order."""
-    histories = histories_for(model, log)
     items = pl.Series("item", model.items, pl.String)
     reasons = pl.Series("reason", [POPULAR, *(BECAUSE + name for name in model.names)])
     step = _ROWS_PER_TABLE // max(min(ranks.stop, len(ranker.candidates)), 1) + 1
-    if strangers := int(np.count_nonzero(histories.lengths == 0)):
-        reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
     with reporter.working("Ranking", len(histories)) as advance:
         for first in range(0, len(histories), step):
             block = histories.between(first, first + step)
@@ -75,7 +90,7 @@ def tables(
             readers, places = np.nonzero(filled)
             yield pl.DataFrame(
                 [
-                    log.user_ids.gather(readers + first),
+                    users.gather(readers + first),
                     items.gather(ranked.items[filled]),
                     pl.Series("rank", places + 1),
                     pl.Series("score", ranked.scores[filled]),

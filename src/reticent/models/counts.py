@@ -51,6 +51,7 @@ class Audience:
     """What a noisy census says."""
 
     readers: float
+    readers_at_most: float
     typical_length: float
     """The geometric mean of the number of items that a reader liked."""
 
@@ -58,4 +59,9 @@ class Audience:
     def from_census(cls, noisy: Noisy) -> "Audience":
         presence, steps = (noisy.values * BOUND / _CENSUS_UNIT).tolist()
         readers = max(presence / _MOST_STEPS, 1.0)
-        return cls(readers, 2 ** (min(max(steps / readers, _STEPS_PER_DOUBLING), _MOST_STEPS) / _STEPS_PER_DOUBLING))
+        margin = 3 * noisy.sigma * BOUND / (_CENSUS_UNIT * _MOST_STEPS)
+        return cls(
+            readers,
+            readers + margin,
+            2 ** (min(max(steps / readers, _STEPS_PER_DOUBLING), _MOST_STEPS) / _STEPS_PER_DOUBLING),
+        )

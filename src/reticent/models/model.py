@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.likes import RatingScale
 from reticent.data.options import read_options
 from reticent.errors import OptionError
 from reticent.files import FilePath, replacing
 from reticent.models import file
 from reticent.models.contents import Contents
 from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ranked, Ranker, padded
-from reticent.models.request import Filter, History, Id, Ids, id_text, known_history
+from reticent.models.request import Filter, History, Id, Ids, id_text, known_history, number_of
 from reticent.progress import Reporter
 
 if TYPE_CHECKING:
@@ -50,12 +51,12 @@ class Model:
         return f"Model({self.contents.name!r}, {len(self.items):,} items, {privacy})"
 
     def __contains__(self, item: Id) -> bool:
-        return id_text(item) in self.contents.numbers
+        return number_of(id_text(item), self.contents.numbers) != NOTHING
 
-    @property
-    def items(self) -> list[str]:
+    @cached_property
+    def items(self) -> tuple[str, ...]:
         """Every item that can be recommended."""
-        return self.contents.items
+        return tuple(self.contents.items)
 
     @property
     def epsilon(self) -> float | None:
@@ -127,17 +128,19 @@ class Model:
         deny: Ids | None = None,
         categories: Ids | None = None,
         include_seen: bool = False,
+        rating_scale: tuple[float, float] | None = None,
         quiet: bool = False,
         **reading: Any,
     ) -> Iterator["pl.DataFrame"]:
         """`recommend_all` in tables of about a million rows, for results that should not be held in memory."""
         from reticent.data.interactions import read_interactions
-        from reticent.models.batch import tables
+        from reticent.models.batch import histories_for, tables
 
         ranks, ranker, reporter = _ranks(n, page), self.ranker(allow, deny, categories), Reporter(quiet)
         log = read_interactions(histories, read_options(reading))
         reporter.notes(log.notes)
-        return tables(self.contents, log, ranker, ranks, include_seen, reporter)
+        known = histories_for(self.contents, log, RatingScale.given(rating_scale), reporter)
+        return tables(self.contents, log.user_ids, known, ranker, ranks, include_seen, reporter)
 
     def ranker(self, allow: Ids | None = None, deny: Ids | None = None, categories: Ids | None = None) -> Ranker:
         """The ranking over item numbers that lies beneath the methods above."""

@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.histories import Histories
 from reticent.data.likes import USUAL_SCALES, RatingScale, own_scales
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.curator import Curator
+from reticent.progress import Reporter
 
 if TYPE_CHECKING:
     from reticent.data.interactions import Interactions
 
 _SHARE = 3
 _FIVE_STARS = RatingScale(0, 5)
-_SIGMAS_TO_COUNT = 3
+_SIGMAS_TO_COUNT = 4.5
 _COVERAGE = 0.9  # some readers may go off the scale, by a slip or on purpose
 
 
@@ -37,3 +39,15 @@ def vote_on_scale(log: "Interactions", curator: Curator) -> RatingScale | None:
         if votes[:-1][held].sum() >= _COVERAGE * votes.sum():
             return scale
     return None
+
+
+def report_likes(log: "Interactions", seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
+    if log.ratings is not None:
+        reporter.note(
+            f"Ratings are taken to run from {scale.low:g} to {scale.high:g}, so that above {scale.middle:g} is a like. "
+            "--rating-scale overrules this, and --rating none counts every row."
+            if scale
+            else "Ratings fit no usual scale, so any above 0 is a like. --rating-scale overrules this."
+        )
+    if unliked := int(np.count_nonzero(seen.strengths == 0)):
+        reporter.note(f"Seen and not liked: {unliked:,} of {len(seen.items):,} reader-item pairs.")

@@ -127,5 +127,5 @@ def _learnable(falling_counts: NDArray[np.float64], pair_sigma: float, audience:
     counts = falling_counts[:MAX_LEARNED_ITEMS]
     row_noise = pair_sigma * np.sqrt(np.arange(1, len(counts) + 1))
     size = int(np.count_nonzero(counts > 0.26 * audience.typical_length**0.25 * row_noise))
-    all_reading = audience.readers * audience.typical_length**0.5  # what all counts would add up to
+    all_reading = audience.readers_at_most * audience.typical_length**0.5  # what all counts would add up to
     return size if size >= at_least or (size >= 2 and counts[:size].sum() >= _MOST_OF_THE_READING * all_reading) else 0

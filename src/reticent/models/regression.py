@@ -33,8 +33,10 @@ def regress(
     # A row's total is a second, independent estimate of the item's count.
     counts = np.sqrt(counts * np.maximum(totals * counts.sum() / totals.sum(), 1e-3 * counts))
     relative_counts = (counts / counts.mean()).astype(np.float32)
+    # Near 1 if the typical item has a handful of readers, so that chance blurs its pairs even with no noise added.
+    scarcity = 1 / (1 + (float(counts.mean()) / 4) ** 2)
 
-    scaling = relative_counts ** -_popularity_exponent(typical_length)
+    scaling = relative_counts ** -_popularity_exponent(typical_length, scarcity)
     pairs *= scaling
     pairs *= scaling[:, None]
     _remove_popularity(pairs, (totals * scaling).astype(np.float32))
@@ -42,7 +44,7 @@ def regress(
     values = np.maximum(values, 0)
     pairs -= (vectors * values) @ vectors.T
 
-    ridge = _ridge(typical_length, noise_level)
+    ridge = _ridge(typical_length, scarcity, noise_level)
     pairs *= _REMAINDER_SLOPE / (values[-1] + ridge)
     factors = (vectors * np.sqrt(values / (values + ridge)))[:, values > 0]
     return counts, _compress(scaling, _LINK_WEIGHT * relative_counts**-_RARITY_BONUS / scaling, factors, pairs)
@@ -61,14 +63,14 @@ def _remove_popularity(pairs: Matrix, popularity: NDArray[np.float32]) -> None:
     pairs /= eigenvalue
 
 
-def _popularity_exponent(typical_length: float) -> float:
-    """½ would make A a matrix of cosines. Long histories do better with a little less."""
-    return 0.54 - 0.02 * math.log2(typical_length)
+def _popularity_exponent(typical_length: float, scarcity: float) -> float:
+    """½ would make A a matrix of cosines. Long histories and scarce items do better with a little less."""
+    return 0.54 - 0.02 * math.log2(typical_length) - 0.14 * scarcity
 
 
-def _ridge(typical_length: float, noise_level: float) -> float:
+def _ridge(typical_length: float, scarcity: float, noise_level: float) -> float:
     """As a share of popularity's eigenvalue. It stands in for the missing diagonal, large for short histories."""
-    return (0.003 + 0.46 / typical_length) * (1 + 18 * noise_level**2)
+    return (0.003 + 0.46 / typical_length) * (1 + 3 * scarcity + 18 * noise_level**2)
 
 
 def _compress(source: NDArray[np.float32], target: NDArray[np.float32], factors: Matrix, remainder: Matrix) -> Links:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
@@ -9,8 +10,10 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.names import ADDRESS_STARTS, QUERY_OR_FRAGMENT
 from reticent.errors import OptionError
 from reticent.models.contents import Contents
+from reticent.models.ranking import NOTHING
 
 Id: TypeAlias = str | SupportsIndex
 Ids: TypeAlias = Id | Iterable[Id]
@@ -30,22 +33,28 @@ def id_text(value: Any) -> str:
 
 
 def id_texts(values: Ids) -> list[str]:
-    """One id alone stands for a list of it, and is never taken apart into letters."""
-    if isinstance(values, (str, bytes)) or not hasattr(values, "__iter__"):
+    """One id alone stands for a list of it, and is never taken apart into letters. A table is no id."""
+    if isinstance(values, (str, bytes)) or not hasattr(values, "__iter__") or hasattr(values, "columns"):
         return [id_text(values)]
     return [value.strip() if type(value) is str else id_text(value) for value in values]
+
+
+def number_of(item: str, numbers: Mapping[str, int]) -> int:
+    """An address that is not known as it stands may be known without its query, as a log's are."""
+    if item not in numbers and item.startswith(ADDRESS_STARTS):
+        item = re.sub(QUERY_OR_FRAGMENT, "", item)
+    return numbers.get(item, NOTHING)
 
 
 def known_history(history: History, numbers: Mapping[str, int]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
     """The known items in the model's order, so that the order given cannot matter, and their strengths up to 1."""
     if type(history) is list or not isinstance(history, Mapping):  # the first test is only quicker
-        known = sorted({numbers[item] for item in id_texts(history) if item in numbers})
+        known = sorted({numbers.get(item) or number_of(item, numbers) for item in id_texts(history)} - {NOTHING})
         return np.array(known, np.intp), np.array([1.0] * len(known), np.float32)
     if not all(isinstance(strength, Real) and math.isfinite(strength) for strength in history.values()):
         raise OptionError("A history given as a mapping must map ids to finite numbers.")
-    given = {
-        numbers[text]: max(strength, 0) for item, strength in history.items() if (text := id_text(item)) in numbers
-    }
+    given = {number_of(id_text(item), numbers): max(strength, 0) for item, strength in history.items()}
+    given.pop(NOTHING, None)
     known, strongest = sorted(given), max(given.values(), default=0) or 1
     return np.array(known, np.intp), np.array([given[item] / strongest for item in known], np.float32)
 
@@ -64,7 +73,7 @@ class Filter(NamedTuple):
     def passes(self, contents: Contents) -> NDArray[np.bool_]:
         passes = np.full(len(contents.items), self.allow is None)
         for ids, verdict in ((self.allow, True), (self.deny, False)):
-            passes[[contents.numbers[item] for item in ids or () if item in contents.numbers]] = verdict
+            passes[list({number_of(item, contents.numbers) for item in ids or ()} - {NOTHING})] = verdict
         if self.categories is not None:
             if contents.categories is None:
                 raise OptionError("This model has no categories. Build it with a catalogue that has them.")

@@ -47,10 +47,11 @@ def _guarantee(model: Contents) -> str:
 
 def _coverage(model: Contents) -> str:
     learned, items = len(model.links), len(model.items)
+    counted = "1 item" if items == 1 else f"{items:,} items"
     if model.from_catalog:
-        among = f"the catalogue's {items:,} items"
+        among = f"the catalogue's {counted}"
     else:
-        among = f"the {items:,} items {'with enough readers to be named safely' if model.guarantee else 'liked'}"
+        among = f"the {counted} {'with enough readers to be named safely' if model.guarantee else 'liked'}"
     if not items:
         return "No item has enough readers to be named safely, so this model recommends nothing."
     if not learned:

@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 
 from reticent.data.catalog import Catalog
-from reticent.data.histories import Histories
 from reticent.data.ids import Codes, places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
 from reticent.errors import DataError
 from reticent.models.contents import Contents
 from reticent.models.model import Model
-from reticent.models.ratings import vote_on_scale
+from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.models.recipes import recipe_named
 from reticent.privacy.bounds import MAX_READERS
 from reticent.privacy.curator import Curator
@@ -44,7 +43,10 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
     scale = plan.rating_scale or vote_on_scale(log, curator)
     seen = collect(log, scale)
     report_likes(log, seen, scale, reporter)
-    learned = recipe(seen.liked().renumber(places), len(ids), curator)
+    liked = seen.liked().renumber(places)
+    if not len(liked.items):
+        raise DataError("No row of the log counts as a like. Check --rating-scale, --rating and --event-weight.")
+    learned = recipe(liked, len(ids), curator)
 
     counts = np.maximum(learned.counts, 0)
     shares = counts / (counts[: len(learned.links) or None].sum() or 1)
@@ -79,15 +81,3 @@ def known_items(log: Interactions, catalog: Catalog | None, reporter: Reporter) 
 
 def _in_order(values: list[_Value] | None, order: list[int]) -> list[_Value] | None:
     return None if values is None else [values[place] for place in order]
-
-
-def report_likes(log: Interactions, seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
-    if log.ratings is not None:
-        reporter.note(
-            f"Ratings are taken to run from {scale.low:g} to {scale.high:g}, so that above {scale.middle:g} is a like. "
-            "--rating-scale overrules this, and --rating none counts every row."
-            if scale
-            else "Ratings fit no usual scale, so any above 0 is a like. --rating-scale overrules this."
-        )
-    if unliked := int(np.count_nonzero(seen.strengths == 0)):
-        reporter.note(f"Seen and not liked, so not learned from: {unliked:,} of {len(seen.items):,} reader-item pairs.")

@@ -24,7 +24,7 @@ _SCHEMA = (
     # A build without privacy has no cost that could be written down, so its three figures are NULL.
     "CREATE TABLE charges (dataset TEXT NOT NULL, day TEXT NOT NULL DEFAULT CURRENT_DATE,"
     " rho REAL, conversion_delta REAL, selection_delta REAL)",
-    "CREATE TABLE unwritten (request TEXT PRIMARY KEY, release BLOB NOT NULL)",
+    "CREATE TABLE unwritten (dataset TEXT PRIMARY KEY, request TEXT NOT NULL, release BLOB NOT NULL)",
     f"PRAGMA user_version = {_VERSION}",
 )
 _ROUNDING = 1e-9  # one build at ε must fit under a cap of ε
@@ -67,7 +67,7 @@ class Ledger:
 
     def set_cap(self, dataset: str, epsilon: float | None) -> None:
         """From now on, refuse any build that would take the total past `epsilon`. `None` lifts the cap."""
-        if epsilon is not None and not epsilon > 0:
+        if epsilon is not None and not (isinstance(epsilon, int | float) and epsilon > 0):
             raise OptionError(f"--cap must be a positive number, not {epsilon!r}.")
         with self._transaction() as db:
             db.execute("DELETE FROM caps WHERE dataset = ?", [dataset])
@@ -80,7 +80,7 @@ class Ledger:
             _within_cap(db, dataset, cost)
 
     def charge(self, dataset: str, cost: Cost | None, unwritten: tuple[str, bytes] | None = None) -> Spending:
-        """Record a build. `unwritten` is a request and its release, kept until `mark_written`."""
+        """Record a build. `unwritten` is a request and its release, kept until it is written or replaced."""
         with self._transaction() as db:
             total = _within_cap(db, dataset, cost)
             figures = (cost.rho, cost.conversion_delta, cost.selection_delta) if cost else (None, None, None)
@@ -89,24 +89,26 @@ class Ledger:
                 [dataset, *figures],
             )
             if unwritten:
-                db.execute("INSERT OR REPLACE INTO unwritten VALUES (?, ?)", unwritten)
+                db.execute("INSERT OR REPLACE INTO unwritten VALUES (?, ?, ?)", [dataset, *unwritten])
             return total
 
-    def unwritten(self, request: str) -> bytes | None:
+    def unwritten(self, dataset: str, request: str) -> bytes | None:
         """The release that this same request was charged for and never delivered."""
         with self._transaction() as db:
-            row = db.execute("SELECT release FROM unwritten WHERE request = ?", [request]).fetchone()
+            row = db.execute(
+                "SELECT release FROM unwritten WHERE dataset = ? AND request = ?", [dataset, request]
+            ).fetchone()
             return row[0] if row else None
 
-    def mark_written(self, request: str) -> None:
+    def mark_written(self, dataset: str, request: str) -> None:
         with self._transaction() as db:
-            db.execute("DELETE FROM unwritten WHERE request = ?", [request])
+            db.execute("DELETE FROM unwritten WHERE dataset = ? AND request = ?", [dataset, request])
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db, db:
+            with closing(sqlite3.connect(self.path.absolute(), timeout=60, isolation_level=None)) as db, db:
                 db.execute("BEGIN IMMEDIATE")  # two builds must not both see room under the cap
                 (version,) = db.execute("PRAGMA user_version").fetchone()
                 if version > _VERSION:
