@@ -8,7 +8,6 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -92,16 +91,15 @@ def time_ranking(name: str, log: Path) -> None:
     histories = [[ids[number] for number in row.indices] for row in rows]
     numbers = {item: number for number, item in enumerate(ids)}
 
-    def from_ids(recommend: Callable[..., tuple[np.ndarray, np.ndarray]]) -> None:
+    def from_ids() -> None:
         for history in histories:
             known = [numbers[item] for item in history]
             row = sparse.csr_matrix((np.ones(len(known)), known, [0, len(known)]), (1, len(ids)))
-            [ids[number] for number in recommend(0, row, N=10)[0].tolist()]
+            [ids[number] for number in knn.recommend(0, row, N=10)[0].tolist()]
 
     calls = {
-        "ALS, from ids to ids": lambda: from_ids(partial(als.recommend, recalculate_user=True)),
         "ALS, a stored reader": lambda: [als.recommend(user, matrix[user], N=10) for user in users],
-        "kNN, from ids to ids": lambda: from_ids(knn.recommend),
+        "kNN, from ids to ids": from_ids,
         "kNN, a stored reader": lambda: [knn.recommend(user, matrix[user], N=10) for user in users],
         "kNN, a ready-made row": lambda: [knn.recommend(0, row, N=10) for row in rows],
     }

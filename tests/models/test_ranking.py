@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import reticent
 from reticent import OptionError
 from reticent.data.sample import generate_sample
+from reticent.models import batch
 
 histories = st.lists(st.integers(1, 730), max_size=30)
 
@@ -62,6 +63,15 @@ def test_a_batch_agrees_with_one_history_at_a_time(partial_model, request_):
         assert together["score"].to_list() == pytest.approx([entry.score for entry in alone], abs=1e-6)
         assert together.select("item", "reason").rows() == [(entry.item, entry.reason) for entry in alone]
         assert together["rank"].to_list() == [(request_.get("page", 1) - 1) * 5 + rank for rank in range(1, 6)]
+
+
+@pytest.mark.parametrize("request_", [{}, {"deny": range(0, 360, 3)}, {"include_seen": True}])
+def test_the_shortlist_changes_no_list(model, magazine, request_, monkeypatch):
+    log = magazine[0].head(30_000)
+    whole = model.recommend_all(log, 3, quiet=True, **request_)
+    monkeypatch.setattr(batch, "_SHORTLIST_PER_PLACE", 1)
+    assert model.recommend_all(log, 3, quiet=True, **request_).equals(whole)
+    assert 0.01 < whole["item"].is_in(model.items[90:]).mean() < 0.9  # both from within the shortlist and from beyond
 
 
 @pytest.mark.parametrize("history", [[], ["unknown", "other"], {"unknown": 3}])

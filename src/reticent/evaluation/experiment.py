@@ -14,7 +14,7 @@ from reticent.data.likes import collect
 from reticent.evaluation import metrics
 from reticent.evaluation.results import Evaluation, Protocol, Result
 from reticent.evaluation.splits import Split, by_readers, by_time
-from reticent.models.batch import rank_all
+from reticent.models.batch import BatchRanker
 from reticent.models.ranking import NOTHING
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.models.training import Plan, known_items, train
@@ -76,6 +76,6 @@ def _lists(split: Split, ids: pl.Series, plan: Plan, guarantee: Guarantee | None
     """The test readers' lists from one fresh model, numbered as in `ids`."""
     model = train(split.training, plan, Curator(guarantee, selects_items=plan.catalog is None))
     model_ids = pl.Series(model.items, dtype=pl.String)
-    ranked = rank_all(model.ranker(), split.shown.renumber(places_among(ids, model_ids)), n).items
+    ranked = BatchRanker(model.ranker(), n).rank(split.shown.renumber(places_among(ids, model_ids))).items
     numbers = np.append(places_among(model_ids, ids), NOTHING)
     return np.pad(numbers[ranked], ((0, 0), (0, n - ranked.shape[1])), constant_values=NOTHING)

@@ -1,6 +1,8 @@
 """Rank many histories at once, and give the lists as a table."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -12,7 +14,7 @@ from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
 from reticent.errors import DataError
 from reticent.models.contents import Contents
-from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ranked, Ranker
+from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ceiling, Ranked, Ranker
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.parallel import ordered_map
 from reticent.privacy.curator import Curator
@@ -20,6 +22,10 @@ from reticent.progress import Reporter
 
 _SCORES_PER_STEP = 1 << 19  # stays in the processor's cache
 _ROWS_PER_TABLE = 1 << 20
+_SHORTLIST_SHARE = 0.25
+_SHORTLIST_PER_PLACE = 40  # a shorter one settles too few lists to pay
+
+Readers: TypeAlias = NDArray[np.intp]
 
 
 def histories_for(model: Contents, log: Interactions, scale: RatingScale | None, reporter: Reporter) -> Histories:
@@ -40,32 +46,47 @@ def _own_scale(log: Interactions) -> RatingScale | None:
     return vote_on_scale(log, Curator(None))
 
 
-def rank_all(ranker: Ranker, histories: Histories, count: int, *, include_seen: bool = False) -> Ranked:
-    """One row for each reader. Readers with equally long histories are ranked together, as a rectangle."""
-    count = min(count, len(ranker.candidates))
-    shape = (len(histories), count)
-    result = Ranked(np.empty(shape, np.intp), np.empty(shape, np.float32), np.empty(shape, np.intp))
-    lengths = histories.lengths
-    if not count:
+class BatchRanker:
+    """Gives the lists that `ranker` would, for many readers.
+
+    Most lists hold only items from the popular end. So a shortlist is ranked first, and the whole only for readers
+    whose last item might be beaten from outside it.
+    """
+
+    def __init__(self, ranker: Ranker, count: int, *, include_seen: bool = False) -> None:
+        self.count = min(count, len(ranker.candidates))
+        self._ranker, self._include_seen = ranker, include_seen
+        size = int(ranker.learned * _SHORTLIST_SHARE)
+        self._shortlist = ranker.shortlist(size) if size >= _SHORTLIST_PER_PLACE * count else None
+
+    def rank(self, histories: Histories) -> Ranked:
+        shape = (len(histories), self.count)
+        result = Ranked(np.empty(shape, np.intp), np.empty(shape, np.float32), np.empty(shape, np.intp))
+        left = np.arange(len(histories) if self.count else 0)
+        for ranker, ceiling in filter(None, [self._shortlist, (self._ranker, None)]):
+            rank = partial(self._rank_alike, ranker, ceiling, histories, result)
+            left = np.concatenate([left[:0], *ordered_map(rank, self._groups(ranker, histories.lengths, left))])
         return result
 
-    def groups() -> Iterator[NDArray[np.intp]]:
-        order = np.argsort(lengths, kind="stable")
-        for alike in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1) if len(order) else ():
+    def _groups(self, ranker: Ranker, lengths: NDArray[np.int64], readers: Readers) -> Iterator[Readers]:
+        """Readers whose histories are equally long, and so form a rectangle."""
+        readers = readers[np.argsort(lengths[readers], kind="stable")]
+        for alike in np.split(readers, np.flatnonzero(np.diff(lengths[readers])) + 1) if len(readers) else ():
             length = int(lengths[alike[0]])
-            step = _SCORES_PER_STEP // max(ranker.width(length, count), length * count, 1) + 1
+            step = _SCORES_PER_STEP // max(ranker.width(length, self.count), length * self.count) + 1
             yield from (alike[first : first + step] for first in range(0, len(alike), step))
 
-    def rank(readers: NDArray[np.intp]) -> None:
-        entries = histories.starts[readers, None] + np.arange(lengths[readers[0]])
+    def _rank_alike(
+        self, ranker: Ranker, ceiling: Ceiling | None, histories: Histories, result: Ranked, readers: Readers
+    ) -> Readers:
+        """Fill in these readers' rows, and give back those whose list is not yet certain."""
+        length = histories.starts[readers[0] + 1] - histories.starts[readers[0]]
+        entries = histories.starts[readers, None] + np.arange(length)
         items, strengths = histories.items[entries].astype(np.intp), histories.strengths[entries]
         strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
-        ranked = ranker.rank(items, strengths, count, include_seen=include_seen)
+        ranked = ranker.rank(items, strengths, self.count, include_seen=self._include_seen)
         result.items[readers], result.scores[readers], result.causes[readers] = ranked
-
-    for _ in ordered_map(rank, groups()):
-        pass
-    return result
+        return readers[ranked.scores[:, -1] <= ceiling(items, strengths)] if ceiling else readers[:0]
 
 
 def tables(
@@ -80,11 +101,12 @@ def tables(
     """The columns user, item, rank, score and reason, for some readers at a time, in the log's order."""
     items = pl.Series("item", model.items, pl.String)
     reasons = pl.Series("reason", [POPULAR, *(BECAUSE + name for name in model.names)])
-    step = _ROWS_PER_TABLE // max(min(ranks.stop, len(ranker.candidates)), 1) + 1
+    batch = BatchRanker(ranker, ranks.stop, include_seen=include_seen)
+    step = _ROWS_PER_TABLE // max(batch.count, 1) + 1
     with reporter.working("Ranking", len(histories)) as advance:
         for first in range(0, len(histories), step):
             block = histories.between(first, first + step)
-            ranked = rank_all(ranker, block, ranks.stop, include_seen=include_seen)
+            ranked = batch.rank(block)
             filled = ranked.items != NOTHING
             filled[:, : ranks.start] = False
             readers, places = np.nonzero(filled)

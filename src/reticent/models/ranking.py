@@ -6,7 +6,9 @@ over the learned items i of the history, whose strengths s are at most 1. For on
 overhead for each call, which is why there are few calls, and `take` and `put` stand in for indexing.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from copy import copy
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,9 @@ POPULAR, BECAUSE = "popular", "because you read "
 _PERSONAL_LIFT = 1.25  # over popularity alone, for the history to be given as the reason
 _EXCLUDED = np.float32(-1e30)
 _PLACE_MASK = np.int64((1 << 29) - 1)  # a single-precision number leaves this many bits of a double unused
+_ROUNDING = 1.001
+
+Ceiling: TypeAlias = Callable[[NDArray[np.intp], NDArray[np.float32]], NDArray[np.float32]]
 
 
 class Ranked(NamedTuple):
@@ -54,12 +59,13 @@ class Ranker:
         self._popularity = np.append(popularity[allowed], np.float32(0))
         self._place_bits = _PLACE_MASK - np.arange(len(self.candidates))
         self._links = links
-        self._learned = int(np.count_nonzero(allowed[: len(links) - 1]))
-        self._columns = slice(-1) if self._learned == len(links) - 1 else self.candidates[: self._learned]
+        self.learned = int(np.count_nonzero(allowed[: len(links) - 1]))
+        self._column_of = self.candidates
+        self._columns = slice(-1) if self.learned == len(links) - 1 else self.candidates[: self.learned]
 
     def width(self, length: int, count: int) -> int:
         """How many candidates can matter to a history of this length."""
-        return min(len(self.candidates), self._learned + length + count)
+        return min(len(self.candidates), self.learned + length + count)
 
     def rank(
         self,
@@ -76,7 +82,7 @@ class Ranker:
         reads = linked[..., -1:] + PRIOR_READS
         base = reads if popularity_weight == 1 else reads * popularity_weight
         scores = self._popularity[: width + 1] * base  # the spare column takes what is seen and is no candidate
-        scores[..., : self._learned] += linked[..., self._columns]
+        scores[..., : self.learned] += linked[..., self._columns]
 
         seen = np.minimum(self._places.take(items), width)
         if include_seen:
@@ -86,7 +92,9 @@ class Ranker:
         listed, chosen = self.candidates.take(best), scores.take(_flat(best, width + 1))
 
         if length:
-            pulls = self._links.take((items * len(self._links))[..., None, :] + listed[..., None], mode="clip")
+            pulls = self._links.take(
+                (items * self._links.shape[1])[..., None, :] + self._column_of.take(best)[..., None], mode="clip"
+            )
             pulls *= strengths[..., None, :]
             causes = items.take(_flat(pulls.argmax(-1), length))
             causes[chosen <= self._popularity.take(best) * base * _PERSONAL_LIFT] = NOTHING
@@ -94,6 +102,21 @@ class Ranker:
             causes = np.full_like(best, NOTHING)
         listed[chosen == _EXCLUDED] = NOTHING
         return Ranked(listed, chosen / reads, causes)
+
+    def shortlist(self, size: int) -> tuple["Ranker", Ceiling]:
+        """A quicker ranker of just the first learned candidates, and the most that any of the others could score."""
+        kept, others = self.candidates[:size], self.candidates[size : self.learned]
+        short = copy(self)
+        short.candidates, short.learned, short._column_of, short._columns = kept, size, np.arange(size), slice(-1)
+        short._links = self._links.take([*kept, -1], axis=1)
+        strongest = np.column_stack([self._links.take(others, axis=1).max(axis=1, initial=0), self._links[:, -1]])
+        most_popular = self._popularity[size:].max()
+
+        def ceiling(items: NDArray[np.intp], strengths: NDArray[np.float32]) -> NDArray[np.float32]:
+            linked, reads = _weighted_rows(strongest, items, strengths).T
+            return np.asarray((most_popular + linked / (reads + PRIOR_READS)) * _ROUNDING)
+
+        return short, ceiling
 
     def _best(self, scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
         """The places of the greatest scores, in order.
