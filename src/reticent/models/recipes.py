@@ -30,6 +30,7 @@ _READERS_PER_SIGMA = 150  # with this many readers for each unit of noise, count
 _AMPLE_ITEMS = 150  # with fewer learnable items, sharper counts are worth more than sharper pairs
 _FEWEST_ITEMS = 45  # with fewer, pairs do worse than popularity...
 _MOST_OF_THE_READING = 0.7  # ...unless those few are this share of all that is read
+_CONTENDERS_GAIN = 1.6  # roughly how much counts grow when the other items are left out
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +55,7 @@ def popularity(histories: Histories, items: int, curator: Curator) -> Learned:
 def item_pairs(histories: Histories, items: int, curator: Curator) -> Learned:
     """Count readers, then items, then pairs among the items that have enough readers to show through the noise.
 
-    A site too small for pairs spends everything on counts, and so loses next to nothing by having tried.
+    A site too small for pairs spends everything on counts, and so loses nothing by having tried.
     """
     audience = Audience.from_census(curator.release(histories.total(census), _CENSUS_SHARE))
     share = _first_count_share(audience, curator)
@@ -66,13 +67,11 @@ def item_pairs(histories: Histories, items: int, curator: Curator) -> Learned:
     if curator.cost and not learnable(_AMPLE_ITEMS):
         tally.count_again(min(share * 3 // 2, curator.remaining - _KEPT_FOR_PAIRS))
     if not (size := learnable(_FEWEST_ITEMS if curator.cost else 2)):
-        tally.count_again(curator.remaining)
+        tally.count_contenders(curator.remaining)
         return Learned(*tally.ranked(), Links.none(), round(audience.readers))
 
     order, counts = tally.ranked()
-    places = np.full(items, -1, np.int32)
-    places[order[:size]] = np.arange(size)
-    frame = PairFrame.from_counts(counts[:size])
+    places, frame = _places(order[:size], items), PairFrame.from_counts(counts[:size])
     sums = histories.total(lambda block: pair_sums(block.renumber(places), frame))
     pairs, noise_level = denoise_pairs(curator.release(sums, curator.remaining), frame)
     counts[:size], links = regress(pairs, counts[:size], audience.typical_length, noise_level)
@@ -92,24 +91,49 @@ class _Tally:
     """Noisy counts of the items that may be named, which more budget can sharpen."""
 
     def __init__(self, histories: Histories, items: int, curator: Curator, share: int) -> None:
-        self._curator = curator
-        self._total = partial(histories.total, partial(item_counts, items=items))
+        self._histories, self._items, self._curator = histories, items, curator
         if curator.selects_items:
             sums = histories.total(lambda block: item_counts(shortened(block), items))
             self._named, self._counts = curator.select(sums, share)
         else:
-            self._named, self._counts = np.arange(items), curator.release(self._total(), share)
+            self._named, self._counts = np.arange(items), curator.release(self._sums(), share)
 
     def count_again(self, share: int) -> None:
         if share > 0 and self._counts.sigma:
-            first, second = self._counts, self._curator.release(self._total()[self._named], share)
-            weight = first.sigma**2 / (first.sigma**2 + second.sigma**2)
-            self._counts = Noisy(first.values + weight * (second.values - first.values), weight**0.5 * second.sigma)
+            self._blend(self._curator.release(self._sums()[self._named], share))
+
+    def count_contenders(self, share: int) -> None:
+        """Count again only the items that did well, so that readers spend their whole bound on those."""
+        if not self._counts.sigma:
+            return
+        contends = self._counts.values > self._counts.sigma
+        places, size = _places(self._named[contends], self._items), int(contends.sum())
+        noisy = self._curator.release(
+            self._histories.total(lambda block: item_counts(block.renumber(places), size)), share
+        )
+        values = np.zeros(len(contends))
+        values[contends] = noisy.values / _CONTENDERS_GAIN
+        self._blend(Noisy(values, noisy.sigma / _CONTENDERS_GAIN))
 
     def ranked(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """The items and their estimated counts, greatest first."""
         order = np.argsort(-self._counts.values, kind="stable")
         return self._named[order], np.minimum.accumulate(denoise_counts(self._counts)[order])
+
+    def _sums(self) -> NDArray[np.int64]:
+        return self._histories.total(partial(item_counts, items=self._items))
+
+    def _blend(self, second: Noisy) -> None:
+        first = self._counts
+        weight = first.sigma**2 / (first.sigma**2 + second.sigma**2)
+        self._counts = Noisy(first.values + weight * (second.values - first.values), weight**0.5 * second.sigma)
+
+
+def _places(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:
+    """For `Histories.renumber`, to keep just the chosen items."""
+    places = np.full(items, -1, np.int32)
+    places[chosen] = np.arange(len(chosen))
+    return places
 
 
 def _first_count_share(audience: Audience, curator: Curator) -> int:
