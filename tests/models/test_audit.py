@@ -25,7 +25,7 @@ PRESENT = np.random.default_rng(0).random(CANARIES) < 0.5
 def attack_the_file(tmp_path):
     """Each canary reads one item of its own, and is guessed at from that item's place in the published list."""
     log = pl.DataFrame({"user": np.flatnonzero(PRESENT), "item": np.flatnonzero(PRESENT)})
-    reticent.build(log, catalog=range(CANARIES), output=tmp_path / "audit.model", quiet=True)
+    reticent.build(log, catalog=range(CANARIES), model="popularity", output=tmp_path / "audit.model", quiet=True)
     return -np.argsort(np.array(reticent.load(tmp_path / "audit.model").items, int))
 
 
