@@ -22,4 +22,16 @@ class OutputError(ReticentError):
 
 
 class BudgetError(ReticentError):
-    """The ledger cannot record a release, or the release would pass the operator's cap."""
+    """The ledger cannot record a release, or the release would pass the cap."""
+
+
+class SharingError(ReticentError):
+    """A device may not share: the reader has not agreed, or the server's terms are not good enough."""
+
+
+class ServerError(ReticentError):
+    """The server cannot be reached, refused a request, or sent a file that cannot be trusted."""
+
+
+class StateError(ReticentError):
+    """A device's folder, or a server's folder or database, cannot be used."""

@@ -57,8 +57,11 @@ def check_output(path: FilePath, inputs: Iterable[object]) -> None:
 
 
 @contextmanager
-def replacing(path: FilePath) -> Iterator[BinaryIO]:
-    """What is written takes the place of `path` only if the block ends without error."""
+def replacing(path: FilePath, *, private: bool = False) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` only if the block ends without error.
+
+    A new `private` file can be read by its owner alone.
+    """
     target = Path(path)
     try:
         if target.exists() and not target.is_file():
@@ -68,17 +71,29 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         target = target.resolve()
         draft = target.with_name(f".{secrets.token_hex(8)}.draft")
         try:
-            with draft.open("xb") as out:
+            draft.touch(0o600 if private else 0o666, exist_ok=False)
+            with draft.open("wb") as out:
                 with suppress(FileNotFoundError):
                     shutil.copymode(target, draft)
                 yield out
                 out.flush()
                 os.fsync(out.fileno())
             draft.replace(target)
+            sync_folder(target.parent)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise _cannot_write(path, error) from error
+
+
+def sync_folder(folder: Path) -> None:
+    """A new, renamed or deleted file survives a power cut only once its folder is on disk as well."""
+    with suppress(OSError):  # not every system can do this
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _cannot_write(path: FilePath, error: OSError) -> OutputError:

@@ -4,7 +4,6 @@ import pytest
 from reticent.models.denoise import _estimate, denoise_counts
 from reticent.models.pairs import symmetric
 from reticent.models.spectrum import leading_eigenpairs
-from reticent.privacy.curator import Noisy
 
 
 def noise(rng, size):
@@ -35,6 +34,6 @@ def test_denoising_recovers_both_tastes_and_single_links():
 
 def test_denoised_counts_keep_popular_items_and_lower_lucky_ones():
     truth = np.r_[np.full(50, 300.0), np.zeros(50_000)]
-    estimate = denoise_counts(Noisy(truth + 10 * np.random.default_rng(0).standard_normal(len(truth)), 10))
+    estimate = denoise_counts(truth + 10 * np.random.default_rng(0).standard_normal(len(truth)), 10)
     assert estimate[:50].mean() == pytest.approx(300, abs=5)
     assert np.quantile(estimate[50:], 0.999) < 5  # raw, it is 31

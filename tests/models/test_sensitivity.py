@@ -85,7 +85,8 @@ def test_an_ordinary_reader_uses_nearly_all_of_the_bound_on_their_own_pairs(leng
     expected = np.zeros((200, 200))
     for i, j in combinations(np.flatnonzero(liked), 2):
         expected[i, j] = expected[j, i] = frame.weights[i] * frame.weights[j]
-    restored = np.add(*split(Noisy(sums / BOUND, 0), frame))
+    parts = split(Noisy(sums / BOUND, 0), frame, np.arange(200))
+    restored = parts.centred + parts.popular
     np.testing.assert_allclose(restored / restored.max(), expected / expected.max(), atol=2e-3)
 
 

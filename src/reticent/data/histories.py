@@ -1,9 +1,9 @@
 """Each reader's items, with duplicates merged: the form in which every statistic and ranking sees a log."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,21 @@ Statistic: TypeAlias = Callable[["Histories"], NDArray[np.int64]]
 """Sums one bounded vector for each reader, so it may be taken over any division of the readers and added up."""
 
 _ENTRIES_PER_BLOCK = 2_000_000
+
+
+class Readers(Protocol):
+    """Histories that can be summed over, whether or not they fit in memory."""
+
+    def total(self, statistic: Statistic) -> NDArray[np.int64]: ...
+
+
+def total_over(blocks: Iterable["Histories"], statistic: Statistic) -> NDArray[np.int64]:
+    """There must be at least one block, which may be empty."""
+    parts = ordered_map(statistic, blocks)
+    total = next(parts)
+    for part in parts:
+        total += part
+    return total
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,11 +92,7 @@ class Histories:
 
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
         """Sum a statistic over all readers, a block at a time."""
-        parts = ordered_map(statistic, self._blocks())
-        total = next(parts)
-        for part in parts:
-            total += part
-        return total
+        return total_over(self._blocks(), statistic)
 
     def _blocks(self) -> Iterator["Histories"]:
         count = max(WORKERS, -(-len(self.items) // _ENTRIES_PER_BLOCK))

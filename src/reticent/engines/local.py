@@ -17,8 +17,8 @@ from reticent.models.model import Model
 from reticent.models.recipes import recipe_named
 from reticent.models.summary import in_words
 from reticent.models.training import Plan, train
-from reticent.privacy.accounting import Guarantee
-from reticent.privacy.curator import Cost, Curator
+from reticent.privacy.accounting import Cost, Guarantee
+from reticent.privacy.curator import Curator
 from reticent.privacy.ledger import Ledger, Spending
 from reticent.progress import Reporter
 

@@ -1,5 +1,6 @@
 """The simple statistics: how many readers there are, how much they read, and what."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,20 @@ def item_counts(histories: Histories, items: int) -> NDArray[np.int64]:
     weights = _COUNT_UNIT * multipliers(histories.lengths * _COUNT_UNIT**2)
     np.add.at(counts, histories.items, histories.spread(weights))
     return counts
+
+
+@dataclass(frozen=True, repr=False)
+class NoisyCounts:
+    items: NDArray[np.intp]
+    values: NDArray[np.float64]
+    sigma: float | NDArray[np.float64]
+    """One for each item, where they were counted in different numbers of epochs."""
+    is_complete: bool
+    """Whether these are all the items, and not just those that could be named."""
+
+    def total_at_most(self) -> float:
+        margin = 2 * np.linalg.norm(np.broadcast_to(self.sigma, self.values.shape))
+        return float(max(self.values.sum(), 0) + margin) if self.is_complete else math.inf
 
 
 def shortened(histories: Histories) -> Histories:
@@ -51,7 +66,8 @@ class Audience:
     """What a noisy census says."""
 
     readers: float
-    readers_at_most: float
+    margin: float
+    """Three deviations of the noise in `readers`."""
     typical_length: float
     """The geometric mean of the number of items that a reader liked."""
 
@@ -62,6 +78,6 @@ class Audience:
         margin = 3 * noisy.sigma * BOUND / (_CENSUS_UNIT * _MOST_STEPS)
         return cls(
             readers,
-            readers + margin,
+            margin,
             2 ** (min(max(steps / readers, _STEPS_PER_DOUBLING), _MOST_STEPS) / _STEPS_PER_DOUBLING),
         )

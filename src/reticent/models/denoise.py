@@ -9,9 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.models.pairs import Matrix, PairFrame, split, symmetric, upper_triangle
+from reticent.models.pairs import Matrix, NoisyPairs, symmetric, upper_triangle
 from reticent.models.spectrum import leading_eigenpairs
-from reticent.privacy.curator import Noisy
 
 _MAX_TASTES = 128
 _CELLS_PER_BAND = 3000
@@ -26,20 +25,25 @@ _PSEUDO_CELLS = np.array([8, 0.8, 0.25, 0.08, 0.025, 0.008, 0.25, 0.08, 0.025, 0
 _EM_ROUNDS = 200
 
 
-def denoise_counts(noisy: Noisy) -> NDArray[np.float64]:
+def denoise_counts(values: NDArray[np.float64], sigma: float | NDArray[np.float64]) -> NDArray[np.float64]:
     """In a large catalogue noise alone lifts some unread items among the popular ones, and this lowers them again."""
-    if not noisy.sigma or not len(noisy.values):
-        return noisy.values
-    means = _posterior_means((noisy.values / noisy.sigma).astype(np.float32), np.zeros(len(noisy.values), np.intp))
-    return np.maximum(means, 0).astype(np.float64) * noisy.sigma
+    if not np.any(sigma) or not len(values):
+        return values
+    bands = np.broadcast_to(np.log2(sigma / np.min(sigma)).astype(np.intp), values.shape)
+    means = _posterior_means((values / sigma).astype(np.float32), bands)
+    return np.maximum(means, 0).astype(np.float64) * sigma
 
 
-def denoise_pairs(noisy: Noisy, frame: PairFrame) -> tuple[Matrix, float]:
+def denoise_pairs(noisy: NoisyPairs) -> tuple[Matrix, float]:
     """The pairs without their item weights, in some unit, and the noise's spectrum as a share of their typical row."""
-    centred, popular = split(noisy, frame)
-    pairs = _estimate(centred, popular) if noisy.sigma else np.maximum(centred + popular, 0)
-    noise_level = _edge(pairs) / max(float(pairs.sum()) / len(pairs), 1) if noisy.sigma else 0
-    weights = frame.weights.astype(np.float32)
+    if np.any(noisy.sigma):
+        pairs = _estimate(noisy.centred, noisy.popular)
+        noise_level = _edge(pairs) / max(float(pairs.sum()) / len(pairs), 1)
+    else:
+        pairs, noise_level = np.maximum(noisy.centred + noisy.popular, 0), 0
+    if np.ndim(noisy.sigma):
+        pairs *= np.maximum.outer(noisy.sigma, noisy.sigma)
+    weights = noisy.weights.astype(np.float32)
     pairs /= weights
     pairs /= weights[:, None]
     return pairs, noise_level

@@ -57,15 +57,14 @@ def encode(contents: Contents) -> bytes:
     return _PREAMBLE.pack(_MAGIC, VERSION, hashlib.sha256(packed).digest()) + packed
 
 
-def read(path: FilePath) -> Contents:
+def read_bytes(path: FilePath) -> bytes:
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise ModelFileError(f"{path} is larger than the {MAX_BYTES >> 20} MiB that a model file may be.")
         with Path(path).open("rb") as file:
-            data = file.read(MAX_BYTES)
+            return file.read(MAX_BYTES)
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}.") from error
-    return decode(data, str(path))
 
 
 def decode(data: bytes, name: str = "The model file") -> Contents:

@@ -34,6 +34,20 @@ class Links:
         factors, starts = np.zeros((0, 0), np.int8), np.zeros(1, np.uint32)
         return cls(nothing, nothing, nothing, factors, starts, np.zeros(0, np.uint16), np.zeros(0, np.int16))
 
+    def among(self, kept: NDArray[np.bool_]) -> "Links":
+        """The links between just the marked items, which keep their order."""
+        stays = np.repeat(kept, np.diff(self.pair_starts)) & kept[self.pair_items]
+        stayed = np.concatenate([[0], np.cumsum(stays)])[self.pair_starts]
+        return Links(
+            self.source[kept],
+            self.target[kept],
+            self.scale[kept],
+            self.factors[kept],
+            stayed[np.append(kept, True)].astype(np.uint32),
+            (np.cumsum(kept) - 1)[self.pair_items[stays]].astype(np.uint16),
+            self.pair_values[stays],
+        )
+
     def dense(self) -> NDArray[np.float32]:
         factors = self.factors * self.scale[:, None]
         links: NDArray[np.float32] = factors @ factors.T.copy()  # NumPy's path for A·Aᵀ is the slower one here

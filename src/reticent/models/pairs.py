@@ -39,10 +39,27 @@ class PairFrame:
     """m, in whole numbers."""
 
     @classmethod
-    def from_counts(cls, noisy_counts: NDArray[np.float64]) -> "PairFrame":
-        weights = noisy_counts**_WEIGHT_EXPONENT
+    def from_counts(cls, noisy_counts: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> "PairFrame":
+        weights = weights_for(noisy_counts) if weights is None else weights
         direction = noisy_counts * weights
         return cls(weights, np.rint(direction * _DIRECTION_LENGTH / np.linalg.norm(direction)).astype(np.int64))
+
+
+@dataclass(frozen=True, repr=False)
+class NoisyPairs:
+    """The pairs of z as `centred + popular`, each cell in units of its own noise, if there is any."""
+
+    items: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    centred: Matrix
+    """The pairs of y, whose noise is independent from cell to cell."""
+    popular: Matrix
+    sigma: float | NDArray[np.float64]
+    """If there is one for each item, a cell has the greater of its two."""
+
+
+def weights_for(noisy_counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    return noisy_counts**_WEIGHT_EXPONENT
 
 
 def pair_sums(histories: Histories, frame: PairFrame) -> NDArray[np.int64]:
@@ -84,20 +101,19 @@ def _squared_norms(
     return norms
 
 
-def split(noisy: Noisy, frame: PairFrame) -> tuple[Matrix, Matrix]:
-    """The pairs of y, whose noise is independent, and the part that makes them the pairs of z; in units of σ if any."""
-    items = len(frame.direction)
+def split(noisy: Noisy, frame: PairFrame, items: NDArray[np.intp]) -> NoisyPairs:
+    size = len(items)
     length = np.linalg.norm(frame.direction)
     m, kept = frame.direction / length, _STUB / length
     sums = noisy.values / (noisy.sigma or 1)
-    cells, v, g = sums[: -items - 1], sums[-items - 1 : -1] / kept, sums[-1] / kept**2
+    cells, v, g = sums[: -size - 1], sums[-size - 1 : -1] / kept, sums[-1] / kept**2
     if noisy.sigma:
         # v corrects the counts' idea of popularity. Where it is mostly noise, trust the counts.
-        v *= max(0.0, 1 - items / kept**2 / (v @ v))
+        v *= max(0.0, 1 - size / kept**2 / (v @ v))
     half = np.outer((v + g * m / 2).astype(np.float32), m.astype(np.float32))
     popular = half + half.T
     np.fill_diagonal(popular, 0)
-    return symmetric(cells, items), popular
+    return NoisyPairs(items, frame.weights, symmetric(cells, size), popular, noisy.sigma)
 
 
 def upper_triangle(size: int) -> NDArray[np.bool_]:

@@ -1,81 +1,84 @@
 """The order in which each model asks for noisy sums, and how it chooses its settings from the ones before.
 
-A recipe sees readers only through `Histories.total`, and hands each total straight to the curator. So every choice
+A recipe sees readers only through `Readers.total`, and hands each total straight to the curator. So every choice
 made here depends on public or noised values alone. The constants were set on public data; docs/model.md says how.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.data.histories import Histories
+from reticent.data.histories import Readers
 from reticent.errors import OptionError
-from reticent.models.counts import Audience, census, item_counts, shortened
-from reticent.models.denoise import denoise_counts, denoise_pairs
-from reticent.models.links import MAX_LEARNED_ITEMS, Links
-from reticent.models.pairs import PairFrame, pair_sums
-from reticent.models.regression import regress
+from reticent.models.counts import Audience, NoisyCounts, census, item_counts, shortened
+from reticent.models.links import Links
+from reticent.models.pairs import PairFrame, pair_sums, split
+from reticent.models.sums import FEWEST_ITEMS, Learned, Sums, finish, learnable, ranked
 from reticent.privacy.curator import WHOLE_BUDGET, Curator, Noisy
 
 # Percentages of the budget. Naming items without a catalogue takes sharper counts.
-_CENSUS_SHARE = 1
+CENSUS_SHARE = 1
 _COUNT_SHARES = (6, 50)
 _SELECTION_SHARES = (20, 95)
 _KEPT_FOR_PAIRS = 36
 
 _READERS_PER_SIGMA = 150  # with this many readers for each unit of noise, counts would need the whole budget
 _AMPLE_ITEMS = 150  # with fewer learnable items, sharper counts are worth more than sharper pairs
-_FEWEST_ITEMS = 45  # with fewer, pairs do worse than popularity...
-_MOST_OF_THE_READING = 0.7  # ...unless those few are this share of all that is read
 _CONTENDERS_GAIN = 1.6  # roughly how much counts grow when the other items are left out
 
-
-@dataclass(frozen=True, repr=False)
-class Learned:
-    items: NDArray[np.intp]
-    """Those that may be named: the ones with links first, the others by falling count."""
-    counts: NDArray[np.float64]
-    links: Links
-    readers: int | None = None
-
-
-Recipe = Callable[[Histories, int, Curator], Learned]
+Recipe = Callable[[Readers, int, Curator], Learned]
 """From the liked items of each reader, and how many items they are numbered among."""
 
 
-def popularity(histories: Histories, items: int, curator: Curator) -> Learned:
+class Past:
+    """What earlier releases add to the choices of this one. As it stands, nothing."""
+
+    named = 0
+    """The items numbered below this are public already, and need not be selected."""
+
+    def with_counts(self, counts: NoisyCounts) -> NoisyCounts:
+        return counts
+
+    def frame(self, items: NDArray[np.intp], counts: NDArray[np.float64]) -> PairFrame:
+        return PairFrame.from_counts(counts)
+
+
+def popularity(readers: Readers, items: int, curator: Curator) -> Learned:
     """The same list for everyone, with the whole budget spent on counts."""
-    tally = _Tally(histories, items, curator, curator.remaining)
-    return Learned(*tally.ranked(), Links.none())
+    return Learned(*ranked(_Tally(readers, items, curator, curator.remaining, Past()).counts), Links.none())
 
 
-def item_pairs(histories: Histories, items: int, curator: Curator) -> Learned:
-    """Count readers, then items, then pairs among the items that have enough readers to show through the noise.
+def item_pairs(readers: Readers, items: int, curator: Curator) -> Learned:
+    audience = Audience.from_census(curator.release(readers.total(census), CENSUS_SHARE))
+    return finish(count_and_pair(readers, items, curator, audience, Past()))
+
+
+def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Audience, past: Past) -> Sums:
+    """Count items, then pairs among the items that have enough readers to show through the noise.
 
     A site too small for pairs spends everything on counts, and so loses nothing by having tried.
     """
-    audience = Audience.from_census(curator.release(histories.total(census), _CENSUS_SHARE))
-    share = _first_count_share(audience, curator)
-    tally = _Tally(histories, items, curator, share)
+    share = min(_first_count_share(audience, curator), curator.remaining - 1)
+    tally = _Tally(readers, items, curator, share, past)
 
-    def learnable(at_least: int) -> int:
-        return _learnable(tally.ranked()[1], curator.sigma(curator.remaining), audience, at_least)
+    def worth_pairing(at_least: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        known = past.with_counts(tally.counts)
+        order, counts = ranked(known)
+        size = learnable(counts, curator.sigma(curator.remaining), audience, known, at_least)
+        return order[:size], counts[:size]
 
-    if curator.cost and not learnable(_AMPLE_ITEMS):
+    if curator.cost and not len(worth_pairing(_AMPLE_ITEMS)[0]):
         tally.count_again(min(share * 3 // 2, curator.remaining - _KEPT_FOR_PAIRS))
-    if not (size := learnable(_FEWEST_ITEMS if curator.cost else 2)):
-        tally.count_contenders(curator.remaining)
-        return Learned(*tally.ranked(), Links.none(), round(audience.readers))
+    chosen, counts = worth_pairing(FEWEST_ITEMS if curator.cost else 2)
+    if not len(chosen):
+        tally.count_contenders(curator.remaining, past.with_counts(tally.counts))
+        return Sums(audience, tally.counts)
 
-    order, counts = tally.ranked()
-    places, frame = _places(order[:size], items), PairFrame.from_counts(counts[:size])
-    sums = histories.total(lambda block: pair_sums(block.renumber(places), frame))
-    pairs, noise_level = denoise_pairs(curator.release(sums, curator.remaining), frame)
-    counts[:size], links = regress(pairs, counts[:size], audience.typical_length, noise_level)
-    return Learned(order, counts, links, round(audience.readers))
+    places, frame = _places(chosen, items), past.frame(chosen, counts)
+    sums = readers.total(lambda block: pair_sums(block.renumber(places), frame))
+    return Sums(audience, tally.counts, split(curator.release(sums, curator.remaining), frame, chosen))
 
 
 RECIPES: dict[str, Recipe] = {"default": item_pairs, "popularity": popularity}
@@ -90,43 +93,37 @@ def recipe_named(name: str) -> Recipe:
 class _Tally:
     """Noisy counts of the items that may be named, which more budget can sharpen."""
 
-    def __init__(self, histories: Histories, items: int, curator: Curator, share: int) -> None:
-        self._histories, self._items, self._curator = histories, items, curator
+    def __init__(self, readers: Readers, items: int, curator: Curator, share: int, past: Past) -> None:
+        self._readers, self._items, self._curator = readers, items, curator
         if curator.selects_items:
-            sums = histories.total(lambda block: item_counts(shortened(block), items))
-            self._named, self._counts = curator.select(sums, share)
+            sums = readers.total(lambda block: item_counts(shortened(block), items))
+            self._named, self._noisy = curator.select(sums, share, past.named)
         else:
-            self._named, self._counts = np.arange(items), curator.release(self._sums(), share)
+            self._named, self._noisy = np.arange(items), curator.release(self._sums(), share)
+
+    @property
+    def counts(self) -> NoisyCounts:
+        return NoisyCounts(self._named, self._noisy.values, self._noisy.sigma, not self._curator.selects_items)
 
     def count_again(self, share: int) -> None:
-        if share > 0 and self._counts.sigma:
-            self._blend(self._curator.release(self._sums()[self._named], share))
+        if share > 0 and self._noisy.sigma:
+            self._noisy = self._noisy.blend(self._curator.release(self._sums()[self._named], share))
 
-    def count_contenders(self, share: int) -> None:
+    def count_contenders(self, share: int, known: NoisyCounts) -> None:
         """Count again only the items that did well, so that readers spend their whole bound on those."""
-        if not self._counts.sigma:
+        if not self._noisy.sigma:
             return
-        contends = self._counts.values > self._counts.sigma
+        contends = known.values > known.sigma
         places, size = _places(self._named[contends], self._items), int(contends.sum())
         noisy = self._curator.release(
-            self._histories.total(lambda block: item_counts(block.renumber(places), size)), share
+            self._readers.total(lambda block: item_counts(block.renumber(places), size)), share
         )
         values = np.zeros(len(contends))
         values[contends] = noisy.values / _CONTENDERS_GAIN
-        self._blend(Noisy(values, noisy.sigma / _CONTENDERS_GAIN))
-
-    def ranked(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """The items and their estimated counts, greatest first."""
-        order = np.argsort(-self._counts.values, kind="stable")
-        return self._named[order], np.minimum.accumulate(denoise_counts(self._counts)[order])
+        self._noisy = self._noisy.blend(Noisy(values, noisy.sigma / _CONTENDERS_GAIN))
 
     def _sums(self) -> NDArray[np.int64]:
-        return self._histories.total(partial(item_counts, items=self._items))
-
-    def _blend(self, second: Noisy) -> None:
-        first = self._counts
-        weight = first.sigma**2 / (first.sigma**2 + second.sigma**2)
-        self._counts = Noisy(first.values + weight * (second.values - first.values), weight**0.5 * second.sigma)
+        return self._readers.total(partial(item_counts, items=self._items))
 
 
 def _places(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:
@@ -140,16 +137,3 @@ def _first_count_share(audience: Audience, curator: Curator) -> int:
     """The fewer the readers, the more of the budget it takes just to learn what is popular."""
     need = WHOLE_BUDGET * _READERS_PER_SIGMA * curator.sigma(WHOLE_BUDGET) / audience.readers
     return int(np.clip(1.7 * need, *_SELECTION_SHARES) if curator.selects_items else np.clip(need, *_COUNT_SHARES))
-
-
-def _learnable(falling_counts: NDArray[np.float64], pair_sigma: float, audience: Audience, at_least: int) -> int:
-    """How many items to pair, or 0 if that is too few. Each one spreads readers' bounds thinner, and adds noise.
-
-    An item's row of n cells holds a signal that grows with its count, and noise of length σ√n. Long histories spread
-    the signal over more cells, and need more of it.
-    """
-    counts = falling_counts[:MAX_LEARNED_ITEMS]
-    row_noise = pair_sigma * np.sqrt(np.arange(1, len(counts) + 1))
-    size = int(np.count_nonzero(counts > 0.26 * audience.typical_length**0.25 * row_noise))
-    all_reading = audience.readers_at_most * audience.typical_length**0.5  # what all counts would add up to
-    return size if size >= at_least or (size >= 2 and counts[:size].sum() >= _MOST_OF_THE_READING * all_reading) else 0

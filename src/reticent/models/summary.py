@@ -41,7 +41,7 @@ def _guarantee(model: Contents) -> str:
         return f"{stated} An ε this large promises next to nothing."
     return (
         f"{stated} Whatever anyone concludes from this file was at most {math.exp(epsilon):,.2f} times as likely "
-        f"with any one {unit} in the log as without them, give or take a chance of δ."
+        f"with any one {unit} in the data as without, give or take a chance of δ."
     )
 
 

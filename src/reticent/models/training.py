@@ -48,8 +48,6 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         raise DataError("No row of the log counts as a like. Check --rating-scale, --rating and --event-weight.")
     learned = recipe(liked, len(ids), curator)
 
-    counts = np.maximum(learned.counts, 0)
-    shares = counts / (counts[: len(learned.links) or None].sum() or 1)
     order = learned.items.tolist()
     contents = Contents(
         name=plan.model,
@@ -60,8 +58,7 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         items=ids.gather(learned.items).to_list(),
         titles=_in_order(catalog.titles, order) if catalog else None,
         categories=_in_order(catalog.categories, order) if catalog else None,
-        # Digits far below the noise would only make the file larger.
-        popularity=(shares.astype(np.float32).view(np.uint32) >> 14 << 14).view(np.float32),
+        popularity=learned.popularity(),
         links=learned.links,
     )
     return Model(contents)

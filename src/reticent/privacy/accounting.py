@@ -8,6 +8,7 @@
 bound, searching a grid can only err on the safe side.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from numbers import Real
@@ -39,6 +40,40 @@ class Guarantee:
             if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
                 raise OptionError(f"--{name} must be a positive number from {low:g} to {high:g}, not {value!r}.")
             object.__setattr__(self, name, float(value))
+
+    def and_also(self, other: "Guarantee") -> "Guarantee":
+        """What holds for each unit of a model that was made under both."""
+        units = sorted({*self.unit.split(" or "), *other.unit.split(" or ")})
+        return Guarantee(max(self.epsilon, other.epsilon), max(self.delta, other.delta), " or ".join(units))
+
+
+@dataclass(frozen=True)
+class Cost:
+    """ρ-zCDP, to be converted at `conversion_delta`, except for an event of chance `selection_delta`."""
+
+    rho: float
+    conversion_delta: float
+    selection_delta: float
+
+    @classmethod
+    def of(cls, guarantee: Guarantee, *, selects_items: bool) -> "Cost":
+        selection_delta = guarantee.delta / 2 if selects_items else 0.0
+        conversion_delta = guarantee.delta - selection_delta
+        return cls(rho_for(guarantee.epsilon, conversion_delta), conversion_delta, selection_delta)
+
+
+def composed(costs: Sequence[Cost]) -> tuple[float, float]:
+    """The ε and δ that hold for someone who was in all of these releases."""
+    if not costs:
+        return 0.0, 0.0
+    # The strictest δ used so far, so that a laxer release cannot make the total look smaller.
+    delta = min(cost.conversion_delta for cost in costs)
+    return epsilon_for(sum(cost.rho for cost in costs), delta), delta + sum(cost.selection_delta for cost in costs)
+
+
+def passes_cap(epsilon: float, cap: float) -> bool:
+    """One release at ε must fit under a cap of ε, whatever the rounding."""
+    return epsilon > cap * (1 + 1e-9)
 
 
 def rho_for(epsilon: float, delta: float) -> float:

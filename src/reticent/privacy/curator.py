@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.privacy.accounting import Guarantee, rho_for
+from reticent.privacy.accounting import Cost, Guarantee
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.noise import discrete_gaussian
 from reticent.privacy.selection import threshold
@@ -29,14 +29,10 @@ class Noisy:
     sigma: float
     """The noise's standard deviation in each cell; 0 without privacy."""
 
-
-@dataclass(frozen=True)
-class Cost:
-    """ρ-zCDP, to be converted at `conversion_delta`, except for an event of chance `selection_delta`."""
-
-    rho: float
-    conversion_delta: float
-    selection_delta: float
+    def blend(self, other: "Noisy") -> "Noisy":
+        """The best estimate from two measurements of the same sums."""
+        weight = self.sigma**2 / (self.sigma**2 + other.sigma**2)
+        return Noisy(self.values + weight * (other.values - self.values), weight**0.5 * other.sigma)
 
 
 class Curator:
@@ -46,12 +42,8 @@ class Curator:
         self.guarantee = guarantee
         self.selects_items = selects_items
         self.remaining = WHOLE_BUDGET
-        self.cost: Cost | None = None
+        self.cost = None if guarantee is None else Cost.of(guarantee, selects_items=selects_items)
         self._has_selected = False
-        if guarantee is not None:
-            selection_delta = guarantee.delta / 2 if selects_items else 0.0
-            conversion_delta = guarantee.delta - selection_delta
-            self.cost = Cost(rho_for(guarantee.epsilon, conversion_delta), conversion_delta, selection_delta)
 
     def sigma(self, share: int) -> float:
         """The noise that `release` would add for this share."""
@@ -61,22 +53,30 @@ class Curator:
         """Noise every cell. Which cells there are must be public, or follow from earlier releases."""
         return Noisy(self._add_noise(sums, share) / BOUND, self.sigma(share))
 
-    def select(self, counts: NDArray[np.int64], share: int) -> tuple[NDArray[np.intp], Noisy]:
-        """Which of the items that readers touched may be named, and their noisy counts. See `selection`."""
+    def select(self, counts: NDArray[np.int64], share: int, named: int = 0) -> tuple[NDArray[np.intp], Noisy]:
+        """Which of the items that readers touched may be named, and their noisy counts. See `selection`.
+
+        The first `named` items are public already, and are kept whether touched or not.
+        """
         if not self.selects_items or self._has_selected:
             raise RuntimeError("No δ is set aside for this selection.")
         self._has_selected = True
-        touched = np.flatnonzero(counts)
+        touched = np.concatenate([np.arange(named), named + np.flatnonzero(counts[named:])])
         noisy = self._add_noise(counts[touched], share)
         passed = noisy > (threshold(self._integer_sigma(share), self.cost.selection_delta) if self.cost else 0)
+        passed[:named] = True
         return touched[passed], Noisy(noisy[passed] / BOUND, self.sigma(share))
+
+    def spend(self, share: int) -> None:
+        """Take a share off what remains. Called from outside, it pays for a mechanism that ran elsewhere."""
+        if not 0 < share <= self.remaining:
+            raise RuntimeError("The recipe asks for more budget than remains.")
+        self.remaining -= share
 
     def _add_noise(self, sums: NDArray[np.int64], share: int) -> NDArray[np.int64]:
         if sums.dtype != np.int64:
             raise TypeError("Sums must be taken in 64-bit integers.")
-        if not 0 < share <= self.remaining:
-            raise RuntimeError("The recipe asks for more budget than remains.")
-        self.remaining -= share
+        self.spend(share)
         return sums + discrete_gaussian(self._integer_sigma(share), len(sums)) if self.cost else sums
 
     def _integer_sigma(self, share: int) -> int:

@@ -15,8 +15,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from reticent.errors import BudgetError, OptionError
-from reticent.privacy.accounting import epsilon_for
-from reticent.privacy.curator import Cost
+from reticent.privacy.accounting import Cost, composed, passes_cap
 
 _VERSION = 1
 _SCHEMA = (
@@ -27,7 +26,6 @@ _SCHEMA = (
     "CREATE TABLE unwritten (dataset TEXT PRIMARY KEY, request TEXT NOT NULL, release BLOB NOT NULL)",
     f"PRAGMA user_version = {_VERSION}",
 )
-_ROUNDING = 1e-9  # one build at ε must fit under a cap of ε
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ class Ledger:
 
 def _within_cap(db: sqlite3.Connection, dataset: str, cost: Cost | None) -> Spending:
     total = _spending(db, dataset, [cost])
-    if total.cap is not None and (cost is None or total.epsilon > total.cap * (1 + _ROUNDING)):
+    if total.cap is not None and (cost is None or passes_cap(total.epsilon, total.cap)):
         outcome = f"would bring the total to ε = {total.epsilon:.3g}" if cost else "has no privacy"
         raise BudgetError(
             f'This build {outcome}, and the data set "{dataset}" is capped at ε = {total.cap:g}. '
@@ -135,11 +133,6 @@ def _spending(db: sqlite3.Connection, dataset: str, planned: list[Cost | None]) 
     rows = db.execute("SELECT rho, conversion_delta, selection_delta FROM charges WHERE dataset = ?", [dataset])
     builds = [None if row[0] is None else Cost(*row) for row in rows] + planned
     costs = [cost for cost in builds if cost]
-    epsilon = delta = 0.0
-    if costs:
-        # The strictest δ used so far, so that a laxer build cannot make the total look smaller.
-        delta = min(cost.conversion_delta for cost in costs)
-        epsilon = epsilon_for(sum(cost.rho for cost in costs), delta)
-        delta += sum(cost.selection_delta for cost in costs)
+    epsilon, delta = composed(costs)
     cap = db.execute("SELECT epsilon FROM caps WHERE dataset = ?", [dataset]).fetchone()
     return Spending(dataset, len(costs), epsilon, delta, len(builds) - len(costs), cap[0] if cap else None)

@@ -1,0 +1,76 @@
+"""The noisy sums that a model is a function of, and that function. Nothing here sees a reader."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.models.counts import Audience, NoisyCounts
+from reticent.models.denoise import denoise_counts, denoise_pairs
+from reticent.models.links import MAX_LEARNED_ITEMS, Links
+from reticent.models.pairs import NoisyPairs
+from reticent.models.regression import regress
+
+FEWEST_ITEMS = 45  # with fewer, pairs do worse than popularity...
+_MOST_OF_THE_READING = 0.7  # ...unless those few are this share of all that is read
+
+
+@dataclass(frozen=True, repr=False)
+class Sums:
+    audience: Audience
+    counts: NoisyCounts
+    pairs: NoisyPairs | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Learned:
+    items: NDArray[np.intp]
+    """Those that may be named: the ones with links first, the others by falling count."""
+    counts: NDArray[np.float64]
+    links: Links
+    readers: int | None = None
+
+    def popularity(self) -> NDArray[np.float32]:
+        """Each count as a share of those with links, or of all if none has any."""
+        counts = np.maximum(self.counts, 0)
+        shares = counts / (counts[: len(self.links) or None].sum() or 1)
+        # Digits far below the noise would only make the file larger.
+        return (shares.astype(np.float32).view(np.uint32) >> 14 << 14).view(np.float32)
+
+
+def finish(sums: Sums) -> Learned:
+    order, counts = ranked(sums.counts)
+    links = Links.none()
+    if sums.pairs is not None:
+        size, places = len(sums.pairs.items), np.zeros(order.max() + 1, np.intp)
+        places[order] = np.arange(len(order))
+        linked = places[sums.pairs.items]
+        linked_first = np.concatenate([linked, np.delete(np.arange(len(order)), linked)])
+        pairs, noise_level = denoise_pairs(sums.pairs)
+        refined, links = regress(pairs, counts[linked], sums.audience.typical_length, noise_level)
+        if len(links):
+            order, counts = order[linked_first], counts[linked_first]
+            counts[:size] = refined
+    return Learned(order, counts, links, round(sums.audience.readers))
+
+
+def ranked(noisy: NoisyCounts) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The items and their estimated counts, greatest first."""
+    counts = denoise_counts(noisy.values, noisy.sigma)
+    order = np.lexsort((-noisy.values, -counts))
+    return noisy.items[order], counts[order]
+
+
+def learnable(
+    falling_counts: NDArray[np.float64], pair_sigma: float, audience: Audience, noisy: NoisyCounts, at_least: int
+) -> int:
+    """How many items to pair, or 0 if that is too few. Each one spreads readers' bounds thinner, and adds noise.
+
+    An item's row of n cells holds a signal that grows with its count, and noise of length σ√n. Long histories spread
+    the signal over more cells, and need more of it.
+    """
+    counts = falling_counts[:MAX_LEARNED_ITEMS]
+    row_noise = pair_sigma * np.sqrt(np.arange(1, len(counts) + 1))
+    size = int(np.count_nonzero(counts > 0.26 * audience.typical_length**0.25 * row_noise))
+    all_reading = min((audience.readers + audience.margin) * audience.typical_length**0.5, noisy.total_at_most())
+    return size if size >= at_least or (size >= 2 and counts[:size].sum() >= _MOST_OF_THE_READING * all_reading) else 0
