@@ -1,0 +1,55 @@
+"""When an epoch closes. N readers spread over E epochs are worth only N/√E in one, so an epoch waits for enough."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+
+from reticent.privacy.accounting import Guarantee
+from reticent.privacy.crossing import Crossing, scale_for
+from reticent.privacy.curator import WHOLE_BUDGET, Curator
+
+LONGEST_EPOCH = timedelta(days=30)
+
+_READERS_PER_SIGMA = 750  # about where pairs begin to beat plain popularity on the public logs
+_COUNT_SHARES = range(1, 11)
+_TARGET_PER_SCALE = 30
+_LONGEST_BEAT = timedelta(minutes=5)
+
+
+def enough_readers(guarantee: Guarantee) -> int:
+    """How many an epoch needs to beat its noise."""
+    return math.ceil(_READERS_PER_SIGMA * Curator(guarantee).sigma(WHOLE_BUDGET))
+
+
+def count_share(rho: float, min_readers: int) -> int:
+    """The part of the budget for the count that closes an epoch; 0 if no count could tell so few from none."""
+    scales = {share: scale_for(rho * share / WHOLE_BUDGET) for share in _COUNT_SHARES}
+    if min_readers <= min(scales.values()):
+        return 0
+    return next((share for share, scale in scales.items() if scale * _TARGET_PER_SCALE <= min_readers), max(scales))
+
+
+def draw_crossing(rho: float, share: int) -> Crossing | None:
+    return Crossing.draw(rho * share / WHOLE_BUDGET) if share else None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Everything happens at times fixed by the epoch's opening, so that no time tells how many took part."""
+
+    shortest: timedelta
+    min_readers: int
+
+    def next_look(self, last_looked: timedelta) -> timedelta:
+        """The age at which an epoch is next considered for closing."""
+        return min((last_looked // self.shortest + 1) * self.shortest, LONGEST_EPOCH)
+
+    def closes(self, age: timedelta, contributions: int, crossing: Crossing | None) -> bool:
+        if age >= LONGEST_EPOCH or crossing is None or not self.min_readers:
+            return True
+        return crossing.has_reached(contributions, self.min_readers)
+
+    def publication_delay(self, work: timedelta) -> timedelta:
+        """Summing takes longer the more there is to sum, so the result waits for the next beat."""
+        beat = min(self.shortest / 2, _LONGEST_BEAT)
+        return (work // beat + 1) * beat

@@ -1,0 +1,174 @@
+"""The noisy sums of all epochs so far, added up. They are as safe to publish as the model that is made from them.
+
+An epoch of n readers measures n times a rate, with noise σ. The best estimate of the rate weighs it by w = n/σ²:
+
+    rate = Σ w·sum / Σ w·n,    with noise √(Σ w²σ²) / Σ w·n.
+
+So an epoch can only lessen the noise, and a quiet one counts for next to nothing. Each item has its own denominators,
+over the epochs that measured it, so that a new article is not held back by the time before it was written.
+"""
+
+import io
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.models.pairs import NoisyPairs, symmetric, upper_triangle
+from reticent.privacy.obfuscation import STARS
+
+
+@dataclass(frozen=True, repr=False)
+class Rates:
+    """For each of some cells, the three sums of the formula."""
+
+    sums: NDArray[np.float64]
+    exposure: NDArray[np.float64]
+    variance: NDArray[np.float64]
+
+    @classmethod
+    def none(cls, size: int = 0) -> "Rates":
+        return cls(*np.zeros((3, size)))
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        return self.sums / self.exposure
+
+    @property
+    def noise(self) -> NDArray[np.float64]:
+        return np.sqrt(self.variance) / self.exposure
+
+    def take(self, places: NDArray[np.intp]) -> "Rates":
+        """A place of −1 gives a cell of which nothing is known."""
+        return Rates(*(np.append(column, 0)[places] for column in (self.sums, self.exposure, self.variance)))
+
+    def plus(self, sums: NDArray[np.float64], sigma: float | NDArray[np.float64], step: "Step") -> "Rates":
+        weight = step.readers / sigma**2
+        return Rates(
+            step.ageing * self.sums + weight * sums,
+            step.ageing * self.exposure + weight * step.readers,
+            step.ageing**2 * self.variance + weight * step.readers,
+        )
+
+
+@dataclass(frozen=True)
+class Step:
+    """How one epoch joins the totals."""
+
+    readers: float
+    """A noisy estimate."""
+    ageing: float
+    """The factor on the weights of all earlier epochs."""
+
+
+@dataclass(frozen=True, repr=False)
+class PairTotals:
+    """A pair has been measured ever since the later of its two items came in, and shares that item's denominators."""
+
+    items: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    """Fixed when an item comes in, since sums under different weights cannot be added."""
+    rates: Rates
+    """One for each item, of which only the denominators matter."""
+    cells: NDArray[np.float32]
+    """Σ w·sum, with the centred part above the diagonal and the popular part below."""
+
+    @classmethod
+    def none(cls) -> "PairTotals":
+        return cls(np.zeros(0, np.intp), np.zeros(0), Rates.none(), np.zeros((0, 0), np.float32))
+
+    def places_of(self, items: NDArray[np.intp]) -> NDArray[np.intp]:
+        places = {item: place for place, item in enumerate(self.items.tolist())}
+        return np.array([places.get(item, -1) for item in items.tolist()], np.intp)
+
+    def take(self, places: NDArray[np.intp]) -> "PairTotals":
+        """A place of −1 gives an item of which nothing is known."""
+        centred, popular = (np.pad(part, (0, 1))[np.ix_(places, places)] for part in self._parts())
+        items, weights = (np.append(column, 0)[places] for column in (self.items, self.weights))
+        return PairTotals(items, weights, self.rates.take(places), _packed(centred, popular))
+
+    def plus(self, pairs: NoisyPairs, step: Step) -> "PairTotals":
+        """Items that were not paired this time are forgotten."""
+        earlier = self.take(self.places_of(pairs.items))
+        cells = step.ageing * earlier.cells + step.readers / float(pairs.sigma) * _packed(pairs.centred, pairs.popular)
+        rates = earlier.rates.plus(np.zeros(len(pairs.items)), pairs.sigma, step)
+        return PairTotals(pairs.items, pairs.weights, rates, cells)
+
+    def as_one_release(self, readers: float) -> NoisyPairs:
+        deviations = np.sqrt(self.rates.variance)
+        scales = np.minimum.outer(deviations, deviations).astype(np.float32)
+        centred, popular = (part / scales for part in self._parts())
+        return NoisyPairs(self.items, self.weights, centred, popular, readers * self.rates.noise)
+
+    def _parts(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        upper, size = upper_triangle(len(self.items)), len(self.items)
+        return symmetric(self.cells[upper], size), symmetric(self.cells.T[upper], size)
+
+
+def _packed(centred: NDArray[np.float32], popular: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.where(upper_triangle(len(centred)), centred, popular)
+
+
+@dataclass(frozen=True, repr=False)
+class Totals:
+    ids: list[str]
+    audience: Rates
+    """One cell: the logarithm of a history's length, with the noise of an epoch's whole budget."""
+    stars: Rates
+    counts: Rates
+    pairs: PairTotals
+    epochs: int
+
+    @classmethod
+    def none(cls) -> "Totals":
+        return cls([], Rates.none(1), Rates.none(len(STARS)), Rates.none(), PairTotals.none(), 0)
+
+    def star_shares(self) -> list[float]:
+        """How often each number of stars is given. The more noise there is, the nearer this stays to even shares."""
+        weights = np.maximum(self.stars.values, 0) + self.stars.noise if self.epochs else np.ones(len(STARS))
+        shares: list[float] = (weights / weights.sum()).round(4).tolist()
+        return shares
+
+    def for_items(self, ids: list[str]) -> "Totals":
+        """Numbered as in `ids`, and without any other item."""
+        before, after = ({item: number for number, item in enumerate(names)} for names in (self.ids, ids))
+        numbers = np.array([after.get(self.ids[item], -1) for item in self.pairs.items.tolist()], np.intp)
+        pairs = replace(self.pairs, items=numbers)
+        return replace(
+            self,
+            ids=ids,
+            counts=self.counts.take(np.array([before.get(item, -1) for item in ids], np.intp)),
+            pairs=pairs.take(np.flatnonzero(numbers >= 0)) if (numbers < 0).any() else pairs,
+        )
+
+    def encode(self) -> bytes:
+        """As a NumPy archive of plain arrays."""
+        arrays: dict[str, Any] = {
+            "ids": np.frombuffer(json.dumps(self.ids).encode(), np.uint8),
+            "epochs": self.epochs,
+            "audience": _columns(self.audience),
+            "stars": _columns(self.stars),
+            "counts": _columns(self.counts),
+            "pair_items": self.pairs.items,
+            "pair_weights": self.pairs.weights,
+            "pair_rates": _columns(self.pairs.rates),
+            "pair_cells": self.pairs.cells,
+        }
+        np.savez(out := io.BytesIO(), **arrays)
+        return out.getvalue()
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Totals":
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            pairs = PairTotals(
+                arrays["pair_items"], arrays["pair_weights"], Rates(*arrays["pair_rates"]), arrays["pair_cells"]
+            )
+            ids, epochs = json.loads(arrays["ids"].tobytes()), int(arrays["epochs"])
+            audience, stars, counts = (Rates(*arrays[name]) for name in ("audience", "stars", "counts"))
+            return cls(ids, audience, stars, counts, pairs, epochs)
+
+
+def _columns(rates: Rates) -> NDArray[np.float64]:
+    return np.stack([rates.sums, rates.exposure, rates.variance])

@@ -1,0 +1,1 @@
+"""What passes between devices and the server. docs/protocol.md describes it."""
