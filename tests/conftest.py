@@ -1,12 +1,17 @@
 import os
+import secrets
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from sqlalchemy import make_url
 
 import reticent
+from harness import LocalSite, ServerProcess
 from reticent.data.sample import generate_sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -23,8 +28,10 @@ def public_data():
 
 
 @pytest.fixture(autouse=True)
-def _own_ledger(tmp_path, monkeypatch):
+def _own_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("RETICENT_LEDGER", str(tmp_path / "ledger.sqlite"))
+    monkeypatch.delenv("DO_NOT_TRACK", raising=False)
+    monkeypatch.delenv("RETICENT_DATABASE", raising=False)
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +52,42 @@ def browser():
         _lacking("chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def postgres():
+    """The address of a new, empty database."""
+    if not (address := os.environ.get("RETICENT_TEST_POSTGRES")):
+        _lacking("no PostgreSQL: set RETICENT_TEST_POSTGRES to the address of one")
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(address, autocommit=True) as db:
+        db.execute(f"CREATE DATABASE {name}")
+        yield make_url(address).set(database=name).render_as_string(hide_password=False)
+        db.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    return request.getfixturevalue("postgres") if request.param == "postgres" else None
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a server in this process, on a clock that the test moves."""
+    with ExitStack() as running:
+        yield lambda folder="state", **options: running.enter_context(LocalSite(tmp_path / folder, **options))
+
+
+@pytest.fixture
+def site(start):
+    return start()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts `reticent serve` as a process."""
+    with ExitStack() as running:
+        yield lambda *options: running.enter_context(ServerProcess(tmp_path, *options))
 
 
 def _lacking(reason):

@@ -15,10 +15,12 @@ def call(*words, cwd):
 
 def test_the_public_names_and_version():
     errors = {"ReticentError", "BudgetError", "DataError", "ModelFileError", "OptionError", "OutputError"}
+    errors |= {"ServerError", "SharingError", "StateError"}
     assert set(reticent.__all__) == errors | {
         "build",
         "load",
         "evaluate",
+        "Device",
         "Model",
         "Recommendation",
         "Evaluation",

@@ -8,11 +8,11 @@ from reticent.data.options import read_and_catalog_options
 from reticent.errors import OptionError
 from reticent.evaluation.results import DEFAULT_SWEEP, Evaluation, Protocol
 from reticent.files import FilePath
-from reticent.models import file
 from reticent.models.model import Model
 from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
 from reticent.privacy.ledger import Ledger
 from reticent.progress import Reporter
+from reticent.wire.envelope import read_model
 
 if TYPE_CHECKING:
     from reticent.data.catalog import CatalogSource
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 
 def load(path: FilePath) -> Model:
-    """Read and check a model file."""
-    return Model(file.read(path))
+    """Read and check a model file, made by `build` or fetched from a server."""
+    return Model(read_model(path))
 
 
 def build(

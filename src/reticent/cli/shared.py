@@ -41,6 +41,10 @@ def add_training_options(parser: ArgumentParser) -> None:
     parser.add_argument("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
     add_quiet_option(parser)
     add_reading_options(parser)
+    add_catalog_options(parser)
+
+
+def add_catalog_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading the catalogue")
     for role, meaning in (("item", "the id"), ("title", "shown in reasons"), ("category", "several are joined by |")):
         group.add_argument(f"--catalog-{role}", metavar="COLUMN", help=meaning)

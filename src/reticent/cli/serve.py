@@ -1,0 +1,52 @@
+"""Collect contributions from devices, and publish one signed model for all of them."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+
+from reticent.cli import shared
+from reticent.errors import OptionError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--config", metavar="FILE", help="a TOML file of these options")
+    add("--catalog", metavar="FILE", help="the public list of items, read again whenever it changes")
+    add(
+        "--sensitive",
+        metavar="MAP|none",
+        help="which categories or address prefixes are politics, sex, religion or health: a TOML file, or such as "
+        "politics=Elections,health=/wellness/. Until this is given, nothing is shared",
+    )
+    add("--model", metavar="FILE", help="start from this model, made by build")
+
+    add = parser.add_argument_group("epochs").add_argument
+    add("--epoch", metavar="TIME", help="the shortest epoch (default: 24h)")
+    add("--min-readers", metavar="N", type=int, help="how many an epoch waits for (default: enough to beat the noise)")
+    add("--half-life", metavar="TIME", help="of older epochs' weight (default: 30d)")
+    add("--epsilon", metavar="E", type=float, help="for one contribution (default: 1, the most that devices accept)")
+    add("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
+
+    add = parser.add_argument_group("where it runs").add_argument
+    add("--state", metavar="DIR", help="for the keys and SQLite (default: reticent-state)")
+    add("--database", metavar="URL", help="postgresql://..., which replicas can share; also $RETICENT_DATABASE")
+    add("--keys", metavar="DIR", help="the keys, which replicas must share (default: keys in the state folder)")
+    add("--host", metavar="ADDRESS", help="default: 127.0.0.1")
+    add("--port", metavar="P", type=int, help="default: 8000; 0 takes any free one")
+    add(
+        "--trusted-proxies",
+        metavar="A,B",
+        help="addresses or networks whose X-Forwarded-For counts (default: loopback)",
+    )
+    add("--rate-limit", metavar="N", type=int, help="uploads a minute from one address (default: 6000; 0 for no limit)")
+    shared.add_catalog_options(parser)
+
+
+def run(options: Namespace) -> None:
+    try:
+        from reticent.server.run import serve
+        from reticent.server.settings import Settings
+    except ModuleNotFoundError as error:
+        raise OptionError(f"serve needs {error.name}. Install it with: pip install 'reticent[server]'") from error
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("reticent").setLevel(logging.INFO)
+    serve(Settings.of(shared.given(options, *Settings.__dataclass_fields__), options.config))

@@ -1,0 +1,1 @@
+"""A reader's side: the history, the ranking, and the choice of what leaves."""

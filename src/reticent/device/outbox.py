@@ -1,0 +1,97 @@
+"""What is about to leave, what has left for the open epoch, and which reads have been used up.
+
+These are stored under their class names. None may name a read that is no longer in the history.
+"""
+
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from reticent.device.filtering import Layer
+from reticent.device.store import Shelf
+from reticent.wire.contribution import Message
+from reticent.wire.publication import Epoch
+
+
+@dataclass(frozen=True, repr=False)
+class Draft:
+    """The last preview's new ratings, which the next `share` sends as they are."""
+
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+    seed: bytes = field(default_factory=lambda: secrets.token_bytes(32))
+    layer: Layer | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Outgoing:
+    epoch: Epoch
+    id: str
+    revision: int
+    layer: Layer
+    status: Literal["unconfirmed", "stored", "late"] = "unconfirmed"
+    """A late one is known to have reached no epoch, and so may go to the next."""
+    attempts: int = 0
+    """Over all revisions."""
+    is_edited: bool = False
+    """Whether `layer` has changed since this revision, and the server should be told."""
+    corrected: list[str] = field(default_factory=list)
+    """Reads that the next revision takes anew."""
+
+    @property
+    def message(self) -> Message:
+        return Message(self.id, self.revision, self.layer.ratings)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status == "stored" and not self.is_edited
+
+    def without(self, items: Collection[str]) -> "Outgoing":
+        """A revision would show which items were no decoys, so a randomised contribution goes whole."""
+        if not any(item in self.layer.ratings or item in self.layer.reads or item in self.corrected for item in items):
+            return self
+        layer = Layer([], {}) if self.layer.local_epsilon else self.layer.without(items)
+        corrected = [item for item in self.corrected if item not in items]
+        return replace(self, layer=layer, corrected=corrected, is_edited=True)
+
+
+@dataclass(frozen=True, repr=False)
+class Spent:
+    """Reads that have entered a contribution, and enter no other."""
+
+    items: frozenset[str] = frozenset()
+
+
+def spent(shelf: Shelf) -> frozenset[str]:
+    return (shelf.get(Spent) or Spent()).items
+
+
+def correct(shelf: Shelf, item: str, *, is_liked: bool) -> None:
+    """The reader changed their verdict, so neither the preview's rating nor the one sent should stand."""
+    _take_from_draft(shelf, {item})
+    outgoing = shelf.get(Outgoing)
+    if outgoing and item in outgoing.layer.reads and not (outgoing.layer.local_epsilon and is_liked):
+        edited = outgoing.without({item})
+        shelf.put(edited if outgoing.layer.local_epsilon else replace(edited, corrected=[*edited.corrected, item]))
+
+
+def forget(shelf: Shelf, items: Collection[str]) -> None:
+    _take_from_draft(shelf, items)
+    shelf.put(Spent(spent(shelf).difference(items)))
+    if outgoing := shelf.get(Outgoing):
+        shelf.put(outgoing.without(items))
+
+
+def expire(shelf: Shelf, remaining: Collection[str]) -> None:
+    """Like `forget` for all other reads, except that what the server has stored needs no revision."""
+    draft, before = shelf.get(Draft), shelf.get(Outgoing)
+    named = spent(shelf).union(draft.layer.reads if draft and draft.layer else ())
+    forget(shelf, named.difference(remaining))
+    if before and before.is_settled and (after := shelf.get(Outgoing)):
+        layer = replace(after.layer, local_epsilon=before.layer.local_epsilon)
+        shelf.put(replace(after, layer=layer, is_edited=False))
+
+
+def _take_from_draft(shelf: Shelf, items: Collection[str]) -> None:
+    if (draft := shelf.get(Draft)) and draft.layer:
+        shelf.put(replace(draft, layer=draft.layer.without(items)))

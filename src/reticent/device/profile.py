@@ -1,0 +1,150 @@
+"""One reader's state within one transaction. Every change to the history goes through here, to reach the outbox too."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from reticent.device import archive, outbox
+from reticent.device.events import DAY, Event, without_query
+from reticent.device.filtering import public_id
+from reticent.device.interest import Interest, interests
+from reticent.device.policy import Choices, Policy
+from reticent.device.sharing import Sharing
+from reticent.device.store import Shelf, profile_names
+from reticent.device.sync import Mirror, Published
+from reticent.errors import SharingError
+from reticent.wire.publication import Epoch
+
+_REPLACES = {"favourite": ["favourite"], "rating": ["rating", "dislike"], "dislike": ["rating", "dislike", "favourite"]}
+
+
+class Profile:
+    def __init__(self, shelf: Shelf, mirror: Mirror, now: float) -> None:
+        self.shelf, self._mirror, self.now = shelf, mirror, now
+        self._stored = shelf.get(Choices)
+        self.choices = self._stored or Choices()
+
+    @classmethod
+    def opened(cls, db: sqlite3.Connection, name: str, mirror: Mirror, now: float) -> "Profile":
+        """All profiles expire, so that one which nobody opens is not kept for ever."""
+        profiles = {each: cls(Shelf(db, each), mirror, now) for each in {name, *profile_names(db)}}
+        for profile in profiles.values():
+            profile._expire()
+        return profiles[name]
+
+    @property
+    def _since(self) -> float:
+        return self.now - self.choices.policy.keep_days * DAY
+
+    @cached_property
+    def published(self) -> Published | None:
+        return self._mirror.current(self.shelf.db)
+
+    @property
+    def epoch(self) -> Epoch | None:
+        return self.published.manifest.epoch if self.published else None
+
+    def interests(self) -> dict[str, Interest]:
+        events = [
+            event if (item := self._public(event.item)) == event.item else msgspec.structs.replace(event, item=item)
+            for event in self.shelf.events()
+        ]
+        return interests(events, self.now)
+
+    def sharing(self) -> Sharing:
+        if self.published is None:
+            raise SharingError("The device has not fetched the server's terms yet; see sync().")
+        self._begin()
+        return Sharing(self.shelf, self.choices, self.published, self.interests(), self.now)
+
+    def record(self, visit: Event) -> None:
+        if not self.choices.paused and visit.at >= self._since:
+            self._add([visit])
+
+    def add_new(self, events: Iterable[Event]) -> int:
+        """Importing the same events again adds nothing."""
+        identity = attrgetter("item", "kind", "at")
+        held, new = Counter(map(identity, self.shelf.events())), []
+        for event in events:
+            held[identity(event)] -= 1
+            if held[identity(event)] < 0 and event.at >= self._since:
+                new.append(event)
+        self._add(new)
+        return len(new)
+
+    def judge(self, verdict: Event, *, is_set: bool) -> None:
+        item, spellings = self._public(verdict.item), self._spellings(verdict.item)
+        for spelling in spellings:
+            self.shelf.remove(spelling, _REPLACES[verdict.kind])
+        if is_set and (spellings or not self.choices.paused):
+            self._add([verdict])
+        if not spellings:
+            return
+        if interest := self.interests().get(item):
+            outbox.correct(self.shelf, item, is_liked=interest.is_like)
+        else:
+            outbox.forget(self.shelf, {item})
+
+    def remove(self, item: str, kinds: Iterable[str]) -> None:
+        for spelling in self._spellings(item):
+            self.shelf.remove(spelling, kinds)
+        outbox.forget(self.shelf, {item, self._public(item)})
+
+    def choose(self, **changes: Any) -> None:
+        self.choices = replace(self.choices, **changes)
+        self.shelf.put(self.choices)
+
+    def set_policy(self, policy: Policy) -> None:
+        if policy != self.choices.policy:
+            self.choose(policy=policy)
+            self.shelf.drop(outbox.Draft)
+            self._expire()
+
+    def withhold(self, items: Iterable[str], categories: Iterable[str]) -> None:
+        """The last preview stands, less these."""
+        policy = self.choices.policy
+        self.choose(
+            policy=policy.changed(
+                withheld_items=policy.withheld_items.union(items),
+                withheld_categories=policy.withheld_categories.union(categories),
+            )
+        )
+
+    def take_over(self, exported: archive.Archive) -> int:
+        """Whatever either side withheld stays withheld, and nothing expires sooner than it would have."""
+        own = self.choices.policy
+        self.set_policy(replace(exported.policy, keep_days=max(own.keep_days, exported.policy.keep_days)))
+        self.withhold(own.withheld_items, own.withheld_categories)
+        added = self.add_new(exported.events)
+        archive.merge_ledger(self.shelf, exported, self.now)
+        self._drop_traces()
+        return added
+
+    def _add(self, events: list[Event]) -> None:
+        self._begin()
+        self.shelf.add(events)
+
+    def _begin(self) -> None:
+        """A profile exists, and has a lasting secret, from when its choices are first stored."""
+        if self._stored is None:
+            self.shelf.put(self.choices)
+
+    def _expire(self) -> None:
+        if self.shelf.remove_before(self._since):
+            self._drop_traces()
+
+    def _drop_traces(self) -> None:
+        items = self.shelf.items()
+        outbox.expire(self.shelf, items.union(map(without_query, items)))
+
+    def _public(self, item: str) -> str:
+        return public_id(item, self.published) if "?" in item or "#" in item else item
+
+    def _spellings(self, item: str) -> list[str]:
+        return [each for each in self.shelf.items() if self._public(each) == self._public(item)]

@@ -1,0 +1,147 @@
+"""What the next contribution is, and the bookkeeping before and after it is sent. Nothing here makes a request."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from reticent.device.filtering import Layer, Sieve
+from reticent.device.interest import Interest
+from reticent.device.ledger import DeviceLedger
+from reticent.device.outbox import Draft, Outgoing, Spent, spent
+from reticent.device.policy import Choices
+from reticent.device.store import Shelf
+from reticent.device.sync import Published
+from reticent.errors import SharingError
+from reticent.wire.publication import Epoch
+
+
+class Contribution(dict[str, Any]):
+    """The request's whole body, with the keys `id`, `revision` and `ratings`. `bytes()` gives it exactly."""
+
+    def __init__(self, outgoing: Outgoing) -> None:
+        self._body = outgoing.message.encode()
+        super().__init__(json.loads(self._body))
+        self.epoch = outgoing.epoch.number
+        self.local_epsilon = outgoing.layer.local_epsilon
+        """What randomised response guarantees against the server itself, if it is on."""
+
+    def __bytes__(self) -> bytes:
+        return self._body
+
+    def __str__(self) -> str:
+        return self._body.decode()
+
+    def __repr__(self) -> str:
+        return f"Contribution({len(self['ratings']):,} ratings; print it to see them)"
+
+
+def open_contribution(shelf: Shelf, epoch: Epoch) -> Outgoing | None:
+    """One whose epoch has closed may have been counted, so it is dropped and its reads stay spent."""
+    outgoing = shelf.get(Outgoing)
+    if outgoing is None or (outgoing.layer.ratings if outgoing.status == "late" else outgoing.epoch == epoch):
+        return outgoing
+    shelf.drop(Outgoing)
+    return None
+
+
+class Sharing:
+    """Within one transaction. It raises, before anything is changed, if the server's terms rule sharing out."""
+
+    def __init__(
+        self, shelf: Shelf, choices: Choices, published: Published, interests: Mapping[str, Interest], now: float
+    ) -> None:
+        self._shelf, self._policy, self._interests = shelf, choices.policy, interests
+        self._epoch, self._ledger = published.manifest.epoch, DeviceLedger(shelf.db, now)
+        self._sieve = Sieve(choices, published)
+        if self._epoch.epsilon > self._policy.max_epsilon or self._epoch.delta > self._policy.max_delta:
+            raise SharingError(
+                f"The server offers ε = {self._epoch.epsilon:g} and δ = {self._epoch.delta:g}, which is weaker than "
+                f"this reader's limit of max_epsilon = {self._policy.max_epsilon:g} and "
+                f"max_delta = {self._policy.max_delta:g}."
+            )
+        self._open = open_contribution(shelf, self._epoch)
+
+    def is_worthwhile(self) -> bool:
+        """Revisions are never sent just to add reads: a run of them would tell the server when each was made."""
+        if self._open:
+            return not self._open.is_settled
+        likes = sum(self._interests[item].is_like for item in self._unshared())
+        return likes >= self._policy.min_reads and self._ledger.is_due(self._epoch, self._policy.cap)
+
+    def compose(self, *, as_previewed: bool) -> Outgoing | None:
+        """What would be sent now. With `as_previewed`, reads made since the last preview are left for later."""
+        earlier = self._open and self._open.without(list(filter(self._sieve.withholds, self._open.layer.ratings)))
+        draft = self._shelf.get(Draft) or Draft()
+        if earlier and not earlier.is_edited and earlier.status != "stored":
+            planned = replace(earlier, epoch=self._epoch)  # a retry
+        else:
+            kept = earlier.layer if earlier else Layer([], {})
+            layer = self._new_layer(kept, draft, as_previewed)
+            self._shelf.put(replace(draft, layer=layer if layer.ratings else None))
+            if not layer.ratings and not (earlier and earlier.is_edited and (kept.ratings or self._is_paid_for)):
+                return None
+            whole = Layer(kept.reads + layer.reads, kept.ratings | layer.ratings, layer.local_epsilon)
+            planned = Outgoing(self._epoch, draft.id, 1, whole if layer.ratings else kept)
+            if earlier:
+                planned = replace(planned, id=earlier.id, revision=earlier.revision + 1, attempts=earlier.attempts)
+        if not self._is_paid_for:
+            self._ledger.check(self._epoch, self._policy.cap)
+        return planned
+
+    def commit(self, planned: Outgoing) -> Outgoing:
+        """Charge, and use up the reads. This must be on disk before the request is made."""
+        if not self._is_paid_for:
+            self._ledger.add(self._ledger.check(self._epoch, self._policy.cap))
+        if not self._open or self._open.revision != planned.revision:
+            self._shelf.drop(Draft)
+        self._shelf.put(Spent(spent(self._shelf).union(planned.layer.reads)))
+        self._shelf.put(sending := replace(planned, status="unconfirmed", attempts=planned.attempts + 1))
+        return sending
+
+    @property
+    def _is_paid_for(self) -> bool:
+        """Only one revision is ever summed, so the first pays for all."""
+        return self._open is not None and self._open.status != "late"
+
+    def _unshared(self) -> list[str]:
+        used = spent(self._shelf).difference(self._open.corrected if self._open else ())
+        return [item for item in self._interests if item not in used and self._sieve.passes(item)]
+
+    def _new_layer(self, kept: Layer, draft: Draft, as_previewed: bool) -> Layer:
+        if kept.local_epsilon or (kept.ratings and self._policy.decoys):
+            return Layer([], {})  # what a revision adds would be seen to be no decoy
+        unshared = self._unshared()
+        if as_previewed and draft.layer:
+            gone = set(draft.layer.reads).difference(unshared).union(filter(self._sieve.withholds, draft.layer.ratings))
+            if (shown := draft.layer.without(gone)).reads:
+                return shown
+        return self._sieve.layer({item: self._interests[item].stars for item in unshared}, kept.ratings, draft.seed)
+
+
+def withdrawal(shelf: Shelf, epoch: Epoch) -> Outgoing | None:
+    """The empty revision to send, if the server may hold anything. The reads stay spent, and so does the budget."""
+    outgoing = open_contribution(shelf, epoch)
+    if outgoing is None or outgoing.status == "late":
+        shelf.drop(Outgoing)
+        return None
+    is_retry = outgoing.status == "unconfirmed" and not outgoing.layer.ratings and not outgoing.is_edited
+    revision = outgoing.revision + (not is_retry)
+    shelf.put(empty := Outgoing(epoch, outgoing.id, revision, Layer([], {}), attempts=outgoing.attempts + 1))
+    return empty
+
+
+def settle(shelf: Shelf, sent: Outgoing, *, was_stored: bool, now: float) -> bool:
+    """Record the server's answer. True if the same bytes should now go to the next epoch."""
+    outgoing = shelf.get(Outgoing)
+    if outgoing is None or (outgoing.id, outgoing.revision, outgoing.epoch) != (sent.id, sent.revision, sent.epoch):
+        return False  # erased or overtaken meanwhile
+    if was_stored:
+        shelf.put(replace(outgoing, status="stored"))
+    elif outgoing.attempts == 1:
+        DeviceLedger(shelf.db, now).take_back(outgoing.epoch)
+        shelf.put(replace(outgoing, status="late", attempts=0))
+        return True
+    else:
+        shelf.drop(Outgoing)
+    return False

@@ -1,0 +1,1 @@
+"""`reticent serve`: it collects contributions, closes epochs and publishes the signed file."""

@@ -1,0 +1,76 @@
+"""The catalogue from a file that may change while the server runs, or from the body of a request."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import polars as pl
+
+from reticent.data.catalog import Catalog, read_catalog
+from reticent.data.options import CatalogOptions
+from reticent.errors import DataError
+from reticent.files import files_of
+
+MAX_UPLOAD_BYTES = 128 << 20
+
+
+class Item(msgspec.Struct, forbid_unknown_fields=True):
+    item: str | int
+    title: str = ""
+    category: str | list[str] = ""
+
+
+class CatalogFile:
+    def __init__(self, path: str, options: CatalogOptions) -> None:
+        self._path, self._options = path, options
+        self._taken = self._last_seen = self._stamp()
+
+    def read(self) -> Catalog:
+        return read_catalog(self._path, self._options)
+
+    def changed(self) -> Catalog | None:
+        """A change must have been still since the last look, so that half a file is not taken for a whole one."""
+        before, self._last_seen = self._last_seen, self._stamp()
+        if before != self._last_seen or before == self._taken:
+            return None
+        catalog = self.read()
+        return catalog if self._stamp() == before else None
+
+    def mark_taken(self) -> None:
+        self._taken = self._last_seen
+
+    def _stamp(self) -> set[tuple[Path, int, int]]:
+        with suppress(OSError):
+            return {(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files_of(self._path)}
+        return set()
+
+
+def uploaded(body: bytes, options: CatalogOptions, *, is_json: bool) -> Catalog:
+    """A JSON list of items, or any file that `--catalog` takes."""
+    if is_json:
+        return read_catalog(_table(body))
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "catalog").write_bytes(body)
+        try:
+            return read_catalog(path, options)
+        except DataError as error:
+            raise DataError(str(error).replace(str(path), "the upload")) from None
+
+
+def _table(body: bytes) -> pl.DataFrame:
+    try:
+        items = msgspec.json.decode(body, type=list[Item])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise DataError(f"The catalogue is not a JSON list of items: {error}.") from None
+    if not items:
+        raise DataError("The catalogue has no items.")
+    columns = {
+        "item": [str(entry.item) for entry in items],
+        "title": [entry.title for entry in items],
+        "category": [
+            entry.category if isinstance(entry.category, str) else "|".join(entry.category) for entry in items
+        ],
+    }
+    given = {name: cells for name, cells in columns.items() if name == "item" or any(cells)}
+    return pl.DataFrame(given, dict.fromkeys(given, pl.String))

@@ -1,0 +1,68 @@
+"""The operator's page. It has no script, and fetches nothing."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from html import escape
+from importlib.resources import files
+from string import Template
+
+from reticent.server.status import EpochStatus, Status
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+
+_STATES = {
+    "open": "collecting",
+    "sealed": "being summed",
+    "folded": "about to be published",
+    "published": "published",
+    "quiet": "too quiet to count",
+    "lost": "dropped: its key was gone",
+}
+
+
+def dashboard(status: Status) -> str:
+    model, open_epoch = status.model, status.epochs[0]
+    notices = [f"{task} is failing. {fault}" for task, fault in status.faults.items()]
+    if not status.accepts_contributions:
+        notices.append("Devices share nothing until --sensitive is given, with a catalogue if it names categories.")
+    most = max(status.min_readers, *(epoch.contributions for epoch in status.epochs), 1)
+    releases = (
+        (each.number, each.epoch or "the start", _time(each.made), "in use" if each.is_current else "")
+        for each in status.releases
+    )
+    return Template(files(__package__).joinpath("dashboard.html").read_text("utf-8")).substitute(
+        notices="".join(f'<p class="warning">{escape(notice)}</p>' for notice in notices),
+        contributions=f"{open_epoch.contributions:,}",
+        epoch=open_epoch.number,
+        min_readers=f"{status.min_readers:,}",
+        epsilon=f"{open_epoch.epsilon:g}",
+        delta=f"{open_epoch.delta:g}",
+        age=_age(status.model_age_seconds) if model["epochs"] else "None yet",
+        version=status.version,
+        folded=model["epochs"],
+        coverage=f"{model['learned_items'] / max(model['items'], 1):.1%}",
+        learned=f"{model['learned_items']:,}",
+        items=f"{model['items']:,}",
+        epochs="\n".join(_epoch_row(epoch, most) for epoch in status.epochs),
+        releases="\n".join(f"<tr>{_cells(release)}</tr>" for release in releases),
+        key=status.key,
+    )
+
+
+def _epoch_row(epoch: EpochStatus, most: int) -> str:
+    cells = epoch.number, _time(epoch.opened), _STATES[epoch.state], f"{epoch.epsilon:g}", f"{epoch.contributions:,}"
+    bar = f'<td><span class="bar" style="width: {epoch.contributions / most:.1%}"></span></td>'
+    return f"<tr>{_cells(cells)}{bar}</tr>"
+
+
+def _cells(values: Iterable[object]) -> str:
+    return "".join(f"<td>{escape(str(value))}</td>" for value in values)
+
+
+def _time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+
+
+def _age(seconds: float) -> str:
+    units = ((86_400, "days"), (3600, "hours"), (60, "min"))
+    return next((f"{seconds // size:.0f} {name}" for size, name in units if seconds >= 2 * size), f"{seconds:.0f} s")

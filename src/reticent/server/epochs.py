@@ -1,0 +1,156 @@
+"""An epoch's life: open → sealed → folded → published.
+
+Each arrow is one transaction that checks the state before it, so any replica can take up the work at any point. The
+noise is stored by the second and first shown by the third. Noise drawn and not stored was never seen, and drawing
+again gives nothing away; once it is stored the epoch is never summed again.
+"""
+
+import logging
+import math
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+import msgspec
+from sqlalchemy import Row, func, insert, select
+
+from reticent.aggregation.closing import count_share, draw_crossing, enough_readers
+from reticent.aggregation.contributions import Contributions
+from reticent.privacy.accounting import Cost
+from reticent.privacy.crossing import Crossing
+from reticent.privacy.curator import Curator
+from reticent.server import inbox
+from reticent.server.keys import EpochKey
+from reticent.server.schema import contributions, epochs
+from reticent.server.site import Site, release_columns, terms
+from reticent.server.state import State
+
+log = logging.getLogger("reticent")
+
+_CROSSING_TAG = b"crossing"
+
+
+def open_next(site: Site) -> None:
+    """Seal the open epoch, if there is one. The caller publishes."""
+    for epoch in site.epochs("open"):
+        site.set_epoch(epoch.number, state="sealed", closed=site.now, contributions=inbox.count(site.db, epoch.number))
+    number = max(site.db.scalar(select(func.max(epochs.c.number))) or 0, site.keys.reached().epoch) + 1
+    rules, selects_items, key = site.rules, site.catalog is None, site.keys.new_epoch_key(number)
+    rho = Cost.of(rules.guarantee, selects_items=selects_items).rho
+    crossing = draw_crossing(rho, share := count_share(rho, rules.schedule.min_readers))
+    row = {
+        "number": number,
+        "state": "open",
+        "opened": math.floor(site.now * 1000) / 1000,
+        "looked": site.now,
+        "epsilon": rules.guarantee.epsilon,
+        "delta": rules.guarantee.delta,
+        "selects_items": selects_items,
+        "count_share": share,
+        "crossing": crossing and key.seal(msgspec.json.encode(crossing), _CROSSING_TAG),
+    }
+    site.db.execute(insert(epochs), row)
+
+
+class Steward:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._drawn: tuple[tuple[int, int], dict[str, object] | None] | None = None
+
+    def step(self) -> bool:
+        """Do the next thing that is due. True if there was one."""
+        self._sweep()
+        with self._state.reading() as site:
+            epoch = site.epochs("open", "sealed", "folded")[0]
+            is_due = self._is_due(site, epoch)
+        if is_due and epoch.state == "sealed":
+            with self._state.database.turn_to_fold() as is_mine:
+                return is_mine and self._fold(epoch)
+        if is_due:
+            with self._state.changing() as site:
+                if epoch in site.epochs(epoch.state):
+                    (self._consider_closing if epoch.state == "open" else self._publish)(site, epoch)
+        return is_due
+
+    def _is_due(self, site: Site, epoch: Row[Any]) -> bool:
+        if epoch.state != "open":
+            return bool(epoch.state == "sealed" or site.now >= epoch.publish_at)
+        look = site.rules.schedule.next_look(timedelta(seconds=max(epoch.looked - epoch.opened, 0)))
+        return bool(site.now >= epoch.opened + look.total_seconds()) or self._key(site, epoch) is None
+
+    def _consider_closing(self, site: Site, epoch: Row[Any]) -> None:
+        if key := self._key(site, epoch):
+            crossing = epoch.crossing and msgspec.json.decode(key.open(epoch.crossing, _CROSSING_TAG), type=Crossing)
+            age, count = timedelta(seconds=site.now - epoch.opened), inbox.count(site.db, epoch.number)
+            if not site.rules.schedule.closes(age, count, crossing):
+                site.set_epoch(epoch.number, looked=site.now + 0.001)  # just past the look, whatever the rounding
+                return
+        open_next(site)
+        site.publish()  # the same model, so that devices learn of the new epoch without waiting for the sums
+
+    def _fold(self, epoch: Row[Any]) -> bool:
+        with self._state.reading() as site:
+            if epoch not in site.epochs("sealed"):
+                return True
+            basis, key = (epoch.number, site.row.release), self._key(site, epoch)
+        # If storing failed before, store that same result.
+        if key and (self._drawn is None or self._drawn[0] != basis):
+            self._drawn = self._draw(epoch, key)
+        with self._state.changing() as site:
+            if epoch not in site.epochs("sealed"):
+                return True
+            if not key or not self._drawn:
+                log.error(
+                    "The key of epoch %d is gone, as after a restore. Its contributions are dropped.", epoch.number
+                )
+                site.set_epoch(epoch.number, state="lost")
+            elif self._drawn[0] != (epoch.number, site.row.release):  # the operator rolled back meanwhile
+                return True
+            elif (columns := self._drawn[1]) is None:
+                site.set_epoch(epoch.number, state="quiet")
+            else:
+                site.add_release(columns, epoch.number)
+                delay = site.rules.schedule.publication_delay(timedelta(seconds=max(site.now - epoch.closed, 0)))
+                site.set_epoch(epoch.number, state="folded", publish_at=epoch.closed + delay.total_seconds())
+        self._drawn = None
+        self._sweep()
+        return True
+
+    def _draw(self, epoch: Row[Any], key: EpochKey) -> tuple[tuple[int, int], dict[str, object] | None]:
+        with self._state.reading() as site:
+            basis, release, catalog, rules = site.row.release, site.release(), site.catalog, site.rules
+        public_ids = catalog.ids if catalog else list(dict.fromkeys(release.model.items + release.totals.ids))
+        read = partial(self._state.inbox.ratings, epoch.number, key)
+        batch = Contributions(read, public_ids, select=catalog is None)
+        guarantee = terms(epoch).guarantee
+        curator = Curator(guarantee, selects_items=epoch.selects_items)
+        if epoch.count_share:
+            curator.spend(epoch.count_share)
+        half_lives = max(epoch.closed - epoch.opened, 0) / rules.half_life.total_seconds()
+        after = release.after(batch, curator, half_lives=half_lives, enough=enough_readers(guarantee))
+        return (epoch.number, basis), None if after is release else release_columns(after)
+
+    def _publish(self, site: Site, epoch: Row[Any]) -> None:
+        site.set_epoch(epoch.number, state="published")
+        site.publish()
+        log.info("Published the model of epoch %d.", epoch.number)
+
+    def _key(self, site: Site, epoch: Row[Any]) -> EpochKey | None:
+        """A missing key means a restored database only if the folder is otherwise in place."""
+        if (key := site.keys.epoch_key(epoch.number)) is None:
+            site.keys.signing_key(site.signers[-1].key)
+        return key
+
+    def _sweep(self) -> None:
+        """Keys go first: that needs no room on the disk, and leaves the rows as noise."""
+        with self._state.reading() as site:
+            retired = site.signers[:-1]
+            oldest_held = site.db.scalar(select(func.min(contributions.c.epoch)))
+            needed = {epoch.number for epoch in site.epochs("open", "sealed")}
+        for number in self._state.keys.epochs_with_keys():
+            if number < max(needed) and number not in needed:
+                self._state.keys.destroy_epoch_key(number)
+        for signer in retired:
+            self._state.keys.destroy_signing_key(signer.key)
+        if oldest_held is not None and oldest_held < min(needed):
+            self._state.inbox.purge(oldest_held)

@@ -1,0 +1,87 @@
+"""The OpenAPI description. Its schemas come from the same types that check requests and make replies."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from reticent.server.catalogs import Item
+from reticent.server.statement import STATEMENT_PATH
+from reticent.server.status import Status
+from reticent.wire.contribution import UPLOAD_PATH, Message, Refusal
+from reticent.wire.publication import MODEL_PATH
+
+
+class Rollback(msgspec.Struct, forbid_unknown_fields=True):
+    release: Annotated[int, msgspec.Meta(ge=1)] | None = None
+
+
+class Republished(msgspec.Struct):
+    version: int
+    key: str
+    notes: list[str]
+
+
+_TOKEN: list[dict[str, list[str]]] = [{"token": []}]
+_JSON = "application/json"
+
+
+def description(version: str) -> dict[str, Any]:
+    types = (Message, Refusal, list[Item], Rollback, Republished, Status)
+    schemas, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    message, refusal, items, rollback, republished, status = ({_JSON: {"schema": schema}} for schema in schemas)
+
+    def operation(
+        summary: str, content: dict[str, Any] | None, refusals: dict[int, str], **more: Any
+    ) -> dict[str, Any]:
+        success = (
+            {"200": {"description": "Done", "content": content}} if content else {"204": {"description": "Stored"}}
+        )
+        others = {str(code): {"description": why, "content": refusal} for code, why in refusals.items()}
+        return {"summary": summary, "responses": success | others, **more}
+
+    any_json = {_JSON: {"schema": {"type": "object"}}}
+    failing = {503: "The database or the disk is failing, or the server is busy"}
+    guarded = {401: "The token is missing or wrong"} | failing
+    bad_body = {400: "The body is not valid", 408: "The body came too slowly", 413: "The body is too large"}
+    epoch = {"name": "epoch", "in": "path", "required": True, "schema": {"type": "integer", "minimum": 1}}
+
+    model = operation("The signed file, the same for everyone", {"application/octet-stream": {}}, {})
+    model["responses"]["304"] = {"description": "It is still the one named by If-None-Match"}
+    upload = operation(
+        "Store, replace or withdraw a contribution. The same request again changes nothing",
+        None,
+        bad_body | failing | {404: "No such epoch", 409: "Late, or overtaken by a revision", 429: "Too many uploads"},
+        parameters=[epoch],
+        requestBody={"required": True, "content": message},
+    )
+    catalog = operation(
+        "Replace the catalogue, and republish",
+        republished,
+        guarded | bad_body,
+        requestBody={"required": True, "content": items | {"text/csv": {"schema": {"type": "string"}}}},
+        security=_TOKEN,
+    )
+    roll_back = operation(
+        "Republish an earlier release, by default the last",
+        republished,
+        guarded | bad_body,
+        requestBody={"content": rollback},
+        security=_TOKEN,
+    )
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Reticent", "version": version},
+        "paths": {
+            MODEL_PATH: {"get": model},
+            UPLOAD_PATH: {"post": upload},
+            STATEMENT_PATH: {"get": operation("The privacy statement", any_json, {})},
+            "/health": {"get": operation("Whether this replica can reach its database", any_json, failing)},
+            "/metrics": {"get": operation("For Prometheus; exact counts need the token", {"text/plain": {}}, guarded)},
+            "/dashboard": {"get": operation("The operator's page", {"text/html": {}}, guarded, security=_TOKEN)},
+            "/v1/admin/status": {"get": operation("The dashboard's figures", status, guarded, security=_TOKEN)},
+            "/v1/admin/catalog": {"put": catalog},
+            "/v1/admin/rollback": {"post": roll_back},
+            "/v1/admin/keys": {"post": operation("Rotate the signing key", republished, guarded, security=_TOKEN)},
+        },
+        "components": {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    }

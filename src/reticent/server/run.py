@@ -1,0 +1,130 @@
+"""Start a server, and keep its clockwork going beside the requests."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import uvicorn
+
+from reticent.data.options import CatalogOptions, read_and_catalog_options
+from reticent.errors import OptionError, StateError
+from reticent.progress import printable
+from reticent.server import operations, sensitive
+from reticent.server.app import REFRESHING, App
+from reticent.server.catalogs import CatalogFile
+from reticent.server.database import Database
+from reticent.server.epochs import Steward
+from reticent.server.faults import Faults
+from reticent.server.keys import KeyFolder
+from reticent.server.settings import Settings
+from reticent.server.state import State
+from reticent.wire.envelope import read_model
+
+log = logging.getLogger("reticent")
+
+_TICK, _FILE_TICK, _PAUSE_AFTER_FAULT = 0.1, 1.0, 2.0
+
+
+def serve(settings: Settings) -> None:
+    """Until interrupted. Whatever can be refused is refused before the state is touched."""
+    rules, options = settings.rules(), _catalog_options(settings)
+    watched = CatalogFile(settings.catalog, options) if settings.catalog else None
+    catalog = watched.read() if watched else None
+    built = read_model(settings.model) if settings.model else None
+    for note in catalog.notes if catalog else ():
+        log.info("%s", printable(note))
+    with _listener(settings) as listener, closing(_database(settings)) as database:
+        state, faults = State(database, KeyFolder(settings.key_folder)), Faults()
+        operations.start(state, rules, catalog, built)
+        _repeat(REFRESHING, state.refresh, _TICK, faults)
+        _repeat("Closing an epoch", Steward(state).step, _TICK, faults)
+        if watched:
+            _repeat("Updating the catalogue", lambda: _follow(watched, state), _FILE_TICK, faults)
+        config = uvicorn.Config(
+            App(state, faults, settings.rate_limit, options),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,  # it would hold addresses
+            server_header=False,
+            forwarded_allow_ips=settings.trusted_proxies,
+            timeout_graceful_shutdown=10,
+        )
+        _greet(state, listener)
+        uvicorn.Server(config).run([listener])
+
+
+def _catalog_options(settings: Settings) -> CatalogOptions:
+    given = {
+        name: value for name, value in asdict(settings).items() if name.startswith("catalog_") and value is not None
+    }
+    return read_and_catalog_options(given)[1]
+
+
+def _listener(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=4096)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise OptionError(
+            f"Cannot listen on {settings.host}:{settings.port}: {cause}. See --host and --port."
+        ) from error
+
+
+def _database(settings: Settings) -> Database:
+    folder = Path(settings.state)
+    try:
+        if not folder.is_dir() and not (settings.database and settings.keys):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+    except OSError as error:
+        raise StateError(f"Cannot use the folder {folder}: {error.strerror}.") from error
+    return Database.at(settings.database, folder)
+
+
+def _repeat(task: str, step: Callable[[], bool | None], pause: float, faults: Faults) -> None:
+    """The thread dies with the process, which the work must survive in any case."""
+
+    def loop() -> None:
+        while True:
+            is_busy = None
+            with faults.watching(task):
+                is_busy = step()
+            time.sleep(_PAUSE_AFTER_FAULT if task in faults.current else 0 if is_busy else pause)
+
+    threading.Thread(target=loop, name=task, daemon=True).start()
+
+
+def _follow(watched: CatalogFile, state: State) -> None:
+    if catalog := watched.changed():
+        operations.set_catalog(state, catalog, from_file=True)
+        watched.mark_taken()
+
+
+def _greet(state: State, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    url, manifest, rules = (
+        f"http://{f'[{host}]' if ':' in host else host}:{port}",
+        state.current.manifest,
+        state.current.rules,
+    )
+    with state.reading() as site:
+        missed = sensitive.unmatched(rules.sensitive, site.catalog) if rules.sensitive and site.catalog else []
+    if missed:
+        log.warning("In --sensitive, no item of the catalogue falls under: %s.", printable(", ".join(missed)))
+    if manifest.sensitive is None:
+        lacking = (
+            "there is a catalogue with the categories of --sensitive" if rules.sensitive else "you give --sensitive"
+        )
+        log.warning("Devices will share nothing until %s. If no item is sensitive, that is --sensitive none.", lacking)
+    log.info("Each contribution has ε = %g and δ = %g.", manifest.epoch.epsilon, manifest.epoch.delta)
+    log.info("The signing key is %s.", manifest.signers[-1].key)
+    log.info("The dashboard is at %s/dashboard. Its password is the token in %s.", url, state.keys.token_file)
+    log.info("Serving on %s", url)

@@ -1,0 +1,64 @@
+"""The tables as they now stand. A change here needs a migration. Times are Unix seconds."""
+
+from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+site = Table(
+    "site",  # one row
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("version", Integer, nullable=False),
+    Column("release", Integer, nullable=False),
+    Column("rules", LargeBinary, nullable=False),
+    Column("signers", LargeBinary, nullable=False),
+    # Digests of the last files given as --catalog and --model, so that a restart does not undo later changes.
+    Column("catalog_file", Text),
+    Column("model_file", Text),
+)
+
+documents = Table(
+    "documents",  # the catalogue and the published file, which are large and change rarely
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+epochs = Table(
+    "epochs",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("opened", Double, nullable=False),
+    Column("epsilon", Double, nullable=False),
+    Column("delta", Double, nullable=False),
+    Column("selects_items", Boolean, nullable=False),
+    Column("count_share", Integer, nullable=False),
+    Column("crossing", LargeBinary),  # sealed with the epoch's key
+    Column("looked", Double, nullable=False),
+    Column("closed", Double),
+    Column("publish_at", Double),
+    Column("contributions", Integer),
+)
+
+releases = Table(
+    "releases",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("parent", Integer),
+    Column("epoch", Integer),
+    Column("made", Double, nullable=False),
+    Column("head_start", Double, nullable=False),
+    Column("star_shares", LargeBinary, nullable=False),
+    Column("model", LargeBinary, nullable=False),
+    Column("totals", LargeBinary, nullable=False),
+)
+
+contributions = Table(
+    "contributions",
+    metadata,
+    Column("epoch", Integer, primary_key=True),
+    Column("tag", LargeBinary, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("sealed", LargeBinary),  # NULL once withdrawn, so that a stray retry cannot bring it back
+)

@@ -1,0 +1,141 @@
+"""The operator's choices, from options and a configuration file."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reticent.aggregation.closing import LONGEST_EPOCH, Schedule, enough_readers
+from reticent.errors import OptionError
+from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
+from reticent.wire.publication import UNIT
+from reticent.wire.sensitive import TOPICS, TopicMap
+
+_UNITS = {"s|sec(ond)?s?": 1, "m|min(ute)?s?": 60, "h|h(ou)?rs?": 3600, "d|days?": 86_400, "w|weeks?": 7 * 86_400}
+_SHORTEST_EPOCH = timedelta(seconds=0.1)
+_PATHS = ("state", "keys", "catalog", "model")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What all replicas must agree on. They are kept in the database, where the last replica to start sets them."""
+
+    guarantee: Guarantee
+    schedule: Schedule
+    half_life: timedelta
+    sensitive: TopicMap | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Named as the options are."""
+
+    state: str = "reticent-state"
+    keys: str | None = None
+    database: str | None = field(default=None, repr=False)
+    host: str = "127.0.0.1"
+    port: int = 8000
+    trusted_proxies: str = "127.0.0.1,::1"
+    rate_limit: int = 6000
+    catalog: str | None = None
+    catalog_item: str | int | None = None
+    catalog_title: str | int | None = None
+    catalog_category: str | int | None = None
+    catalog_separator: str | None = None
+    catalog_header: bool | None = None
+    catalog_encoding: str | None = None
+    model: str | None = None
+    sensitive: str | dict[str, list[str] | str] | None = None
+    epsilon: float = DEFAULT_EPSILON
+    delta: float = DEFAULT_DELTA
+    epoch: str = "24h"
+    min_readers: int | None = None
+    half_life: str = "30d"
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], config: str | None = None) -> "Settings":
+        """Options come before RETICENT_DATABASE, and that before the file."""
+        database = {"database": url} if (url := os.environ.get("RETICENT_DATABASE")) else {}
+        try:
+            settings = msgspec.convert((_configured(Path(config)) if config else {}) | database | dict(options), cls)
+        except msgspec.ValidationError as error:
+            raise OptionError(f"{config or 'An option'} is not valid: {error}.") from None
+        for name, most in (("port", 65_535), ("rate_limit", 10**9), ("min_readers", 10**8)):
+            if not 0 <= (getattr(settings, name) or 0) <= most:
+                raise OptionError(f"--{name.replace('_', '-')} must be a whole number from 0 to {most:,}.")
+        return settings
+
+    @property
+    def key_folder(self) -> Path:
+        return Path(self.keys) if self.keys else Path(self.state) / "keys"
+
+    def rules(self) -> Rules:
+        guarantee, shortest = Guarantee(self.epsilon, self.delta, UNIT), duration("--epoch", self.epoch)
+        if not _SHORTEST_EPOCH <= shortest <= LONGEST_EPOCH:
+            raise OptionError(f"--epoch must be from {_SHORTEST_EPOCH.total_seconds():g}s to {LONGEST_EPOCH.days}d.")
+        schedule = Schedule(shortest, enough_readers(guarantee) if self.min_readers is None else self.min_readers)
+        return Rules(guarantee, schedule, duration("--half-life", self.half_life), _topic_map(self.sensitive))
+
+
+def duration(option: str, text: str) -> timedelta:
+    match = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) *([a-z]+)", text.strip().lower())
+    unit = match and next((seconds for names, seconds in _UNITS.items() if re.fullmatch(names, match[2])), None)
+    if not match or not unit or float(match[1]) < 0.001:
+        raise OptionError(f"{option} must be a length of time such as 90s, 15m, 24h or 7d, not {text!r}.")
+    return timedelta(seconds=float(match[1]) * unit)
+
+
+def _configured(path: Path) -> dict[str, Any]:
+    """A path in the file is relative to the file."""
+    values = {name.replace("-", "_").lower(): value for name, value in _toml(path).items()}
+    if unknown := sorted(values.keys() - {each.name for each in fields(Settings)}):
+        raise OptionError(f"{path} has a setting {unknown[0]}, and there is no such option.")
+    for name, value in values.items():
+        if isinstance(value, str) and (name in _PATHS or (name == "sensitive" and _names_a_file(value))):
+            values[name] = str(path.parent / Path(value).expanduser())
+    return values
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise OptionError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise OptionError(f'{path} is not TOML in UTF-8, with lines such as name = "value": {error}.') from None
+
+
+def _names_a_file(sensitive: str) -> bool:
+    return sensitive.strip().lower() != "none" and "=" not in sensitive
+
+
+def _topic_map(given: str | Mapping[str, Any] | None) -> TopicMap | None:
+    if given is None:
+        return None
+    if not isinstance(given, str):
+        pairs = list(given.items())
+    elif _names_a_file(given):
+        pairs = list(_toml(Path(given)).items())
+    elif "=" in given:
+        pairs = [pair.partition("=")[::2] for pair in given.split(",") if pair.strip()]
+    else:
+        return {}
+    topics: TopicMap = {}
+    for topic, value in pairs:
+        names = [value] if isinstance(value, str) else value
+        if (topic := topic.strip().lower()) not in TOPICS:
+            raise OptionError(
+                f"--sensitive takes TOPIC=NAME, where a topic is one of {', '.join(TOPICS)}; not {topic!r}."
+            )
+        if not isinstance(names, list) or not all(isinstance(name, str) and name.strip() for name in names):
+            raise OptionError(f"In --sensitive, {topic} must have categories or address prefixes, as text.")
+        topics.setdefault(topic, []).extend(name.strip() for name in names)
+    if not any(topics.values()):
+        raise OptionError("--sensitive maps nothing. If no item is sensitive, give --sensitive none.")
+    return topics

@@ -1,0 +1,70 @@
+"""The database and the keys together, and this replica's copy of what is published."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reticent.errors import OutputError
+from reticent.models import file
+from reticent.models.summary import figures
+from reticent.server.database import Database
+from reticent.server.inbox import Inbox
+from reticent.server.keys import KeyFolder, Reached
+from reticent.server.settings import Rules
+from reticent.server.site import Site
+from reticent.wire.publication import Manifest, unpack
+
+
+@dataclass(frozen=True, repr=False)
+class Current:
+    file: bytes
+    etag: str
+    manifest: Manifest
+    rules: Rules
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        return figures(file.decode(unpack(self.file)[1]))
+
+
+class State:
+    current: Current
+
+    def __init__(self, database: Database, keys: KeyFolder, clock: Callable[[], float] = time.time) -> None:
+        self.database, self.keys, self.clock = database, keys, clock
+        self.inbox = Inbox(database, keys)
+        self._version, self._refreshing = 0, threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Site]:
+        with self.database.reading() as db:
+            yield Site(db, self.keys, self.clock())
+
+    @contextmanager
+    def changing(self) -> Iterator[Site]:
+        """All or nothing, and one replica at a time."""
+        with self.database.writing() as db:
+            yield (site := Site(db, self.keys, self.clock()))
+        if site.is_published:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Take up whatever any replica has published."""
+        with self._refreshing:
+            with self.reading() as site:
+                if site.row.version == self._version:
+                    return
+                published, rules = site.document("publication") or b"", site.rules
+            manifest, reached = unpack(published)[0], self.keys.reached()
+            if manifest.version > reached.version:
+                with suppress(OutputError):  # a full disk must not stop the file from being served
+                    self.keys.mark_reached(
+                        Reached(manifest.version, max(manifest.epoch.number, reached.epoch), manifest.signers)
+                    )
+            self.current = Current(published, f'"{hashlib.sha256(published).hexdigest()[:32]}"', manifest, rules)
+            self._version = manifest.version

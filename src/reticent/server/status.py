@@ -1,0 +1,69 @@
+"""The operator's figures. The counts are exact, so all that shows them asks for the token."""
+
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import select
+
+from reticent.server import inbox
+from reticent.server.schema import epochs, releases
+from reticent.server.state import State
+
+_EPOCHS_SHOWN = 30
+
+
+class EpochStatus(Struct):
+    number: int
+    state: str
+    opened: float
+    closed: float | None
+    contributions: int
+    epsilon: float
+    delta: float
+
+
+class ReleaseStatus(Struct):
+    number: int
+    epoch: int | None
+    """`None` for the empty first release, and for a model from `build`."""
+    made: float
+    is_current: bool
+
+
+class Status(Struct):
+    version: int
+    key: str
+    accepts_contributions: bool
+    min_readers: int
+    model_age_seconds: float
+    model: dict[str, Any]
+    epochs: list[EpochStatus]
+    """Newest first, so the first is the open one."""
+    releases: list[ReleaseStatus]
+    faults: dict[str, str]
+
+
+def status(state: State, faults: dict[str, str]) -> Status:
+    current = state.current
+    with state.reading() as site:
+        in_use = site.row.release
+        kept = site.db.execute(select(releases.c.number, releases.c.epoch, releases.c.made).order_by("number")).all()
+        recent = [
+            EpochStatus(
+                *(row.number, row.state, row.opened, row.closed),
+                inbox.count(site.db, row.number) if row.state == "open" else row.contributions,
+                *(row.epsilon, row.delta),
+            )
+            for row in site.db.execute(select(epochs).order_by(epochs.c.number.desc()).limit(_EPOCHS_SHOWN)).all()
+        ]
+    return Status(
+        version=current.manifest.version,
+        key=current.manifest.signers[-1].key,
+        accepts_contributions=current.manifest.sensitive is not None,
+        min_readers=current.rules.schedule.min_readers,
+        model_age_seconds=max(site.now - next(row.made for row in kept if row.number == in_use), 0),
+        model=current.figures,
+        epochs=recent,
+        releases=[ReleaseStatus(row.number, row.epoch, row.made, row.number == in_use) for row in reversed(kept)],
+        faults=dict(faults),
+    )

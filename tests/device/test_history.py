@@ -1,0 +1,247 @@
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+import reticent
+from harness import DAY, SPORT, TRAVEL, Clock
+from reticent.device.interest import chan_rating
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def device(tmp_path, clock):
+    return reticent.Device(tmp_path / "device", clock=clock)
+
+
+def on_disk(device):
+    return b"".join(path.read_bytes() for path in device.folder.rglob("*"))
+
+
+def test_the_formula_gives_the_worked_example():
+    rating = chan_rating(favourite=True, recency=0.8, frequency=0.5, duration=0.5, links=0.25)
+    assert rating == pytest.approx(3.367, abs=5e-4)
+
+
+def test_events_give_the_terms_of_the_worked_example(device, clock):
+    clock.now -= 10 * DAY
+    device.record("other", seconds=4000, size=200)  # counts as ten minutes
+    device.record("other", seconds=1)
+    clock.now += 8 * DAY
+    device.record("page", seconds=150, size=100, links=8, links_followed=2)
+    device.favourite("page")
+    clock.now += 2 * DAY
+    assert device.ratings()["page"].rating == pytest.approx(3.367, abs=5e-4)
+    assert device.ratings()["other"].rating == pytest.approx(1 + 4 * 2 / 6)
+
+
+def test_the_reader_s_latest_word_overrules_the_formula(device):
+    device.record(7, seconds=500)
+    device.rate("7", 2)
+    assert device.ratings() == {"7": (2, "rated")}
+    device.dislike(7)
+    device.record(7, seconds=500)
+    assert device.ratings() == {"7": (1, "disliked")}
+    device.favourite(7)
+    assert device.ratings()["7"].rating > 4
+    device.favourite(7, False)
+    device.rate(7, None)
+    assert [event.kind for event in device.events()] == ["visit", "visit"]
+
+
+def test_it_ranks_offline_as_the_model_does(tmp_path, model):
+    device = reticent.Device(tmp_path, model=model)
+    assert device.recommend() == model.recommend()
+    first, second = model.items[40], model.items[0]
+    device.rate(first, 5)
+    device.dislike(second)
+    assert device.recommend(n=30) == model.recommend({first: 1, second: 0}, n=30) != model.recommend(n=30)
+
+
+def test_an_address_is_one_item_whatever_its_query(device):
+    device.record("/story?from=mail")
+    device.record("/story#comments")
+    assert list(device.ratings()) == ["/story"]
+    device.forget("/story")
+    assert not device.events()
+
+
+def test_expired_events_leave_the_disk_in_every_profile(device, clock):
+    reticent.Device(device.folder, profile="guest", clock=clock).record("old-guest-story")
+    device.record("old-story")
+    clock.now += 29 * DAY
+    device.record("new-story")
+    assert b"old-story" in on_disk(device)
+    clock.now += 2 * DAY
+    assert list(device.ratings()) == ["new-story"]
+    assert b"old-" not in on_disk(device)
+
+
+def test_how_long_events_are_kept_is_remembered(device, clock):
+    device.set_policy(keep_days=90)
+    device.record("story")
+    clock.now += 60 * DAY
+    assert "story" in reticent.Device(device.folder, clock=clock).ratings()
+
+
+def test_nothing_new_enters_while_paused_even_after_an_erasure(device):
+    device.record("known")
+    device.pause()
+    device.record("visited")
+    device.rate("rated", 5)
+    device.rate("known", 1)
+    assert device.ratings() == {"known": (1, "rated")}
+    device.erase()
+    device.record("visited")
+    assert not device.events()
+    device.pause(False)
+    device.record("visited")
+    assert len(device.events()) == 1
+
+
+def test_erasing_leaves_only_dates_and_spend(site):
+    device = site.device(*SPORT, profile="shared-tablet")
+    device.withhold([TRAVEL[1]], categories=["rare-illness"])
+    sent = device.share()
+    device.record(TRAVEL[0])
+    device.preview()
+    device.record("/private/page?token=1")
+    traces = [b"-story-", b"rare-illness", b"/private", b"shared-tablet", sent["id"].encode()]
+    assert all(trace in on_disk(device) for trace in traces)
+    budget = device.budget
+
+    device.erase()
+    assert not any(trace in on_disk(device) for trace in traces)
+    assert (device.budget, device.consents, device.events()) == (budget, False, [])
+    with closing(sqlite3.connect(device.folder / "device.sqlite")) as db:
+        tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        assert {name for name in tables if db.execute(f"SELECT * FROM {name}").fetchall()} == {"charges", "publication"}
+        ((day, opened, *spend),) = db.execute("SELECT * FROM charges")
+    assert datetime.fromisoformat(day).date() == datetime.fromisoformat(opened).date()
+    assert all(isinstance(figure, float) for figure in spend)
+
+
+def test_a_forgotten_or_expired_item_leaves_no_trace_in_what_was_to_be_sent(site):
+    device = site.device(*SPORT[:3])
+    device.share()
+    device.record(TRAVEL[0])
+    device.preview()
+    for item in (SPORT[0], TRAVEL[0]):
+        device.forget(item)
+        assert item.encode() not in on_disk(device)
+    site.clock.now += 31 * DAY
+    assert not device.events()
+    assert b"-story-" not in on_disk(device)
+
+
+def test_profiles_are_separate(device):
+    guest = reticent.Device(device.folder, profile="guest")
+    guest.record("theirs")
+    guest.consent(True)
+    device.record("mine")
+    assert (list(device.ratings()), device.consents, device.profiles()) == (["mine"], False, ["default", "guest"])
+    device.erase()
+    assert (list(guest.ratings()), guest.consents) == (["theirs"], True)
+
+
+def test_an_export_moves_all_but_consent_to_another_device(site, tmp_path):
+    old, new = site.device(*SPORT), site.device(agrees=False)
+    old.withhold(categories="travel")
+    old.rate(SPORT[0], 5)
+    old.share()
+    old.export(path := tmp_path / "mine.json")
+    assert json.loads(path.read_text())["open_contribution"] == old.shared()["ratings"]
+
+    assert (new.import_profile(path), new.import_profile(path)) == (11, 0)
+    assert (new.events(), new.policy, new.budget, new.consents) == (old.events(), old.policy, old.budget, False)
+    assert new.preview() is None
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:-9],
+        lambda text: text.replace('"visit"', '"rating"'),
+        lambda text: text.replace('"seconds": 4.0', '"seconds": -4'),
+        lambda text: text.replace('"keep_days": 30.0', '"keep_days": 0'),
+        lambda text: "item,seconds\nstory,4",
+    ],
+)
+def test_a_damaged_export_changes_nothing(device, tmp_path, damage):
+    device.record("story", seconds=4)
+    device.export(path := tmp_path / "mine.json")
+    path.write_text(damage(path.read_text()))
+    device.erase()
+    with pytest.raises(reticent.DataError, match="not a profile"):
+        device.import_profile(path)
+    assert not device.events()
+
+
+def test_an_access_log_gives_visits_and_reading_times(device, clock, tmp_path):
+    clock.now = datetime(2026, 3, 2, tzinfo=UTC).timestamp()
+    requests = [
+        ("::1", "01/Jan/2026:10:00:00", "/expired"),
+        ("::1", "01/Mar/2026:10:00:00", "/first?from=mail"),
+        ("::1", "01/Mar/2026:10:00:01", "/style.css"),
+        ("192.0.2.7", "01/Mar/2026:10:00:30", "/theirs"),
+        ("::1", "01/Mar/2026:10:01:30", "/second"),
+    ]
+    log = tmp_path / "access.log"
+    log.write_text("".join(f'{who} - - [{at} +0000] "GET {page} HTTP/1.1" 200 512\n' for who, at, page in requests))
+    with pytest.raises(reticent.DataError, match="2 visitors"):
+        device.import_log(log)
+    assert (device.import_log(log, visitor="::1"), device.import_log(log, visitor="::1")) == (2, 0)
+    assert [(event.item, event.seconds) for event in device.events()] == [("/first", 90), ("/second", None)]
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda device: device.record(""),
+        lambda device: device.record("secret\ud800"),
+        lambda device: device.record("secret" * 1000),
+        lambda device: device.record("secret", seconds=float("nan")),
+        lambda device: device.record("secret", seconds="40"),
+        lambda device: device.record("secret", links=1, links_followed=2),
+        lambda device: device.record("secret", at=1.8e12),
+        lambda device: device.rate("secret", 10),
+        lambda device: device.consent("false"),
+        lambda device: device.set_policy(substitute="secret"),
+        lambda device: device.set_policy(decoy=3),
+        lambda device: device.sync(),
+        lambda device: reticent.Device(device.folder, "http://example.org"),
+        lambda device: reticent.Device(device.folder, "file:///secret"),
+    ],
+)
+def test_a_mistake_is_named_without_the_item(device, mistake):
+    with pytest.raises(reticent.OptionError) as raised:
+        mistake(device)
+    assert "secret" not in str(raised.value)
+    assert not device.events()
+
+
+def test_no_repr_shows_the_history(site):
+    device = site.device(*SPORT)
+    device.withhold(TRAVEL[0], categories="travel-story")
+    shown = [device, device.events(), device.ratings(), device.policy, device.budget, device.preview()]
+    assert "-story" not in repr(shown)
+
+
+def test_threads_lose_no_event(device):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(device.record, range(100)))
+    assert len(device.events()) == 100
+
+
+def test_a_folder_from_a_newer_release_is_left_alone(device):
+    with closing(sqlite3.connect(device.folder / "device.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(reticent.StateError, match="newer"):
+        device.erase()

@@ -1,0 +1,222 @@
+"""Real servers on loopback, and a wiretap to put in front of them."""
+
+import itertools
+import re
+import secrets
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import httpx
+import uvicorn
+
+import reticent
+from reticent.data.catalog import Catalog
+from reticent.data.options import CatalogOptions
+from reticent.models import file
+from reticent.server import operations
+from reticent.server.app import App
+from reticent.server.database import Database
+from reticent.server.epochs import Steward
+from reticent.server.faults import Faults
+from reticent.server.inbox import Upload
+from reticent.server.keys import KeyFolder
+from reticent.server.settings import Settings
+from reticent.server.state import State
+from reticent.wire.contribution import Message
+from reticent.wire.publication import unpack
+
+DAY = 86_400
+SECTIONS = ("sport", "travel", "Elections", "wellness")
+IDS = [f"{section.lower()}-story-{number}" for section in SECTIONS for number in range(10)]
+CATALOG = Catalog(IDS, [item.title() for item in IDS], [(section,) for section in SECTIONS for _ in range(10)])
+SPORT, TRAVEL, POLITICS, HEALTH = (IDS[first : first + 10] for first in range(0, 40, 10))
+SENSITIVE = "politics=Elections,health=wellness"
+EXACT = 1e6
+"""An ε at which the noise is far below one reader, so that a model shows how many were summed."""
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def message(items, revision=1, id=None):
+    return Message(id or secrets.token_hex(16), revision, dict.fromkeys(items, 4))
+
+
+class Clock:
+    def __init__(self):
+        self.now = time.time()
+
+    def __call__(self):
+        return self.now
+
+
+class Client:
+    """What both kinds of server offer a test."""
+
+    def connect(self, url, keys):
+        self.url, self.http = url, httpx.Client(base_url=url, timeout=60, verify=False)
+        self.token = {"Authorization": f"Bearer {(keys / 'token').read_text().strip()}"}
+
+    def post(self, sent, epoch=None, **options):
+        return self.http.post(
+            f"/v1/epochs/{epoch or self.manifest.epoch.number}/contributions", content=sent.encode(), **options
+        )
+
+    def admin(self, method, path, **options):
+        return self.http.request(
+            method, f"/v1/admin/{path}", headers=self.token | options.pop("headers", {}), **options
+        )
+
+    @property
+    def published(self):
+        return self.http.get("/v1/model").content
+
+    @property
+    def manifest(self):
+        return unpack(self.published)[0]
+
+    @property
+    def model(self):
+        return reticent.Model(file.decode(unpack(self.published)[1]))
+
+    @property
+    def status(self):
+        return self.admin("GET", "status").json()
+
+
+class LocalSite(Client):
+    def __init__(self, folder, *, catalog=CATALOG, built=None, clock=None, **options):
+        folder.mkdir(exist_ok=True)
+        self.folder, self.clock, self._numbers = folder, clock or Clock(), itertools.count()
+        self.settings = Settings(**{"state": str(folder), "sensitive": SENSITIVE, "min_readers": 0} | options)
+        self.state = State(Database.at(self.settings.database, folder), KeyFolder(self.settings.key_folder), self.clock)
+        self.steward, self._start = Steward(self.state), partial(operations.start, catalog=catalog, built=built)
+
+    def __enter__(self):
+        try:
+            self._start(self.state, self.settings.rules())
+        except reticent.ReticentError:
+            self.state.database.close()
+            raise
+        listener = socket.create_server(("127.0.0.1", 0))
+        app = App(self.state, Faults(), self.settings.rate_limit, CatalogOptions())
+        self._server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
+        self._thread = threading.Thread(target=self._server.run, args=([listener],))
+        self._thread.start()
+        self.connect(f"http://127.0.0.1:{listener.getsockname()[1]}", self.settings.key_folder)
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self._server.should_exit = True
+        self._thread.join()
+        self.state.database.close()
+
+    def device(self, *reads, folder=None, server=None, agrees=True, **options):
+        folder = folder or self.folder.parent / f"device-{self.folder.name}-{next(self._numbers)}"
+        device = reticent.Device(folder, server or self.url, clock=self.clock, **options)
+        for item in reads:
+            device.record(item, seconds=40)
+        if agrees:
+            device.consent(True)
+        return device
+
+    def store(self, histories):
+        """Past HTTP, for tests that need many."""
+        epoch = self.state.current.manifest.epoch.number
+        self.state.inbox.store([Upload(epoch, message(items)) for items in histories])
+
+    def held(self):
+        """The open epoch's contributions, decrypted."""
+        epoch = self.state.current.manifest.epoch.number
+        return list(self.state.inbox.ratings(epoch, self.state.keys.epoch_key(epoch)))
+
+    def wait(self, seconds):
+        self.clock.now += seconds
+        while self.steward.step():
+            pass
+
+    def next_day(self):
+        self.wait(DAY)
+        self.wait(301)
+
+
+class ServerProcess(Client):
+    def __init__(self, folder, *options):
+        self._folder, self._options, self.log = folder, list(map(str, options)), []
+
+    def __enter__(self):
+        command = [sys.executable, "-m", "reticent", "serve", "--port", "0", *self._options]
+        self.process = subprocess.Popen(command, cwd=self._folder, stderr=subprocess.PIPE, text=True)
+        for line in self.process.stderr:
+            self.log.append(line)
+            if ready := re.search(r"Serving on (\S+)", line):
+                break
+        else:
+            self.process.communicate()
+            raise AssertionError("".join(self.log))
+        self._reader = threading.Thread(target=self.log.extend, args=(self.process.stderr,))
+        self._reader.start()
+        self.connect(ready[1], self._folder / Path(re.search(r"token in (\S+)\.", "".join(self.log))[1]).parent)
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self.http.close()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self._reader.join()
+        self.process.stderr.close()
+
+
+class Wiretap:
+    """Keeps each request as it crossed the wire. `meddle(request, forward)` gives the reply, or `None` to hang up."""
+
+    def __init__(self, url):
+        self.requests, self.meddle = [], lambda request, forward: forward()
+        self._target, self._listener = httpx.URL(url), socket.create_server(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self._thread = threading.Thread(target=self._run)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._thread.join()
+        self._listener.close()
+
+    @property
+    def bodies(self):
+        return [request.partition(b"\r\n\r\n")[2] for request in self.requests if request.startswith(b"POST")]
+
+    def serve_instead(self, body):
+        self.meddle = lambda *_: b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+
+    def _run(self):
+        with suppress(OSError):
+            while True:
+                with self._listener.accept()[0] as client, client.makefile("rb") as stream:
+                    head = b"".join(iter(stream.readline, b"\r\n")) + b"\r\n"
+                    length = re.search(rb"(?i)content-length: (\d+)", head)
+                    self.requests.append(request := head + stream.read(int(length[1]) if length else 0))
+                    client.sendall(self.meddle(request, partial(self._forward, request)) or b"")
+
+    def _forward(self, request):
+        with socket.create_connection((self._target.host, self._target.port)) as server, server.makefile("rb") as reply:
+            server.sendall(request)
+            return reply.read()

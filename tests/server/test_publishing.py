@@ -1,0 +1,128 @@
+import gzip
+import json
+
+import numpy as np
+import pytest
+
+import reticent
+from harness import CATALOG, IDS, SPORT, TRAVEL, LocalSite, wait_for
+from reticent.cli import main
+from reticent.wire.publication import unpack
+
+TWO_TASTES = [SPORT[:5], TRAVEL[:5]] * 600
+
+
+def as_json(ids):
+    return [{"item": item, "title": f"New {item}", "category": ["sport"]} for item in ids]
+
+
+def links(model):
+    dense, items = model.contents.links.dense(), model.items
+    return {(items[row], items[column]): value for (row, column), value in np.ndenumerate(dense)}
+
+
+def test_the_file_is_compressed_cacheable_and_a_model_file(site, tmp_path, capsys):
+    site.admin("PUT", "catalog", json=as_json(range(5000)))
+    reply = site.http.get("/v1/model", headers={"Cookie": "reader=1"})
+    assert reply.headers["cache-control"].startswith("public, max-age=60")
+    assert not {"set-cookie", "vary"}.intersection(reply.headers)
+    assert len(reply.content) < len(json.dumps(as_json(range(5000)))) / 10
+    for held, status in ((f'"x", W/{reply.headers["etag"]}', 304), ('"x"', 200)):
+        assert site.http.get("/v1/model", headers={"If-None-Match": held}).status_code == status
+    (path := tmp_path / "site.model").write_bytes(reply.content)
+    assert main(["inspect", str(path), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out).items() >= {"unit": "contribution", "epsilon": 1, "epochs": 0}.items()
+
+
+def test_a_new_catalogue_is_published_at_once_from_the_same_sums(start, database):
+    site = start(database=database)
+    site.store(TWO_TASTES)
+    site.next_day()
+    before, version = site.model, site.manifest.version
+    assert site.admin("PUT", "catalog", json=as_json([*IDS[1:], "fresh"])).json()["version"] == version + 1
+    after = site.model
+    assert ("fresh" in after, IDS[0] in after, after.contents.epochs) == (True, False, 1)
+    assert after.recommend([SPORT[1]], n=1)[0].title.startswith("New sport")
+    assert links(after) == pytest.approx(
+        {pair: link for pair, link in links(before).items() if IDS[0] not in pair}, abs=1e-5
+    )
+
+    table = "Id;Title;Section\n" + "".join(f"{item};{item};sport\n" for item in IDS)
+    assert site.admin("PUT", "catalog", content=gzip.compress(table.encode())).status_code == 200
+    assert links(site.model) == links(before)
+
+
+@pytest.mark.parametrize(
+    ("upload", "cause"),
+    [
+        ({"json": []}, "no items"),
+        ({"json": [{"name": "x"}]}, "unknown field"),
+        ({"content": b""}, "the upload is empty"),
+        ({"content": b"item,title\na,A\nb,B\n"}, "the catalogue has none"),
+    ],
+)
+def test_a_bad_catalogue_leaves_the_last_good_one(site, upload, cause):
+    before, reply = site.published, site.admin("PUT", "catalog", **upload)
+    assert (reply.status_code, site.published) == (400, before)
+    assert cause in reply.json()["message"]
+
+
+def test_the_catalogue_follows_its_file(serve, tmp_path):
+    (path := tmp_path / "items.csv").write_text("item,title\na,A\nb,B\n")
+    server = serve("--catalog", path)
+    path.write_text("")
+    wait_for(lambda: server.status["faults"])
+    assert server.model.items == ("a", "b")
+    path.write_text("item,title\nb,B\nc,C\n")
+    wait_for(lambda: server.model.items == ("b", "c") and not server.status["faults"])
+
+
+def test_a_restart_does_not_undo_an_uploaded_catalogue(start, tmp_path):
+    with LocalSite(tmp_path / "state") as site:
+        site.admin("PUT", "catalog", json=as_json("ab"))
+    assert start().model.items == ("a", "b")
+
+
+def test_a_rollback_republishes_under_a_higher_version_and_forgets_the_bad_epoch(start, database):
+    site = start(database=database)
+    device = site.device()
+    site.store(TWO_TASTES)
+    site.next_day()
+    good = unpack(site.published)[1]
+    site.store([[SPORT[0], SPORT[9]]] * 2000)
+    site.next_day()
+    assert device.sync()
+    assert SPORT[9] in [entry.item for entry in device.recommend(2)]
+
+    site.admin("POST", "rollback")
+    assert device.sync()
+    assert unpack(site.published)[1] == good
+    site.store(TWO_TASTES)
+    site.next_day()
+    assert site.model.contents.epochs == 2
+    assert SPORT[9] not in [entry.item for entry in site.model.recommend(n=10)]
+    assert "Those kept are 1, 2, 3, 4" in site.admin("POST", "rollback", json={"release": 9}).json()["message"]
+
+
+class TestStartingFromABuild:
+    def test_it_is_published_as_it_is_with_its_own_catalogue(self, start, model):
+        site = start(built=model.contents, catalog=None, sensitive="none")
+        assert site.model.recommend(model.items[50:53]) == model.recommend(model.items[50:53])
+        assert not site.manifest.epoch.selects_items
+
+    def test_its_links_stay_until_the_epochs_are_worth_more(self, start, model):
+        site = start(built=model.contents, catalog=None, sensitive="none", half_life="1d")
+        site.admin("PUT", "catalog", json=as_json([*model.items, *CATALOG.ids]))
+        site.store(TWO_TASTES)
+        site.next_day()
+        assert links(site.model) == links(model)
+        assert site.model.contents.guarantee.unit == "contribution or reader"
+        assert site.model.recommend(n=1)[0].item in SPORT + TRAVEL
+        for _ in range(2):
+            site.store(TWO_TASTES * 4)
+            site.next_day()
+        assert {entry.item for entry in site.model.recommend(TRAVEL[:1], n=4)} == set(TRAVEL[1:5])
+
+    def test_a_model_without_privacy_is_refused(self, start, magazine):
+        with pytest.raises(reticent.OptionError, match="--no-privacy"):
+            start(built=reticent.build(magazine[0], no_privacy=True, quiet=True).contents)
