@@ -32,7 +32,7 @@ def ids(magazine):
 def after(epochs, ids, release=None, half_lives=0.0, curator=None):
     release = release or Release.first(GUARANTEE)
     for epoch in epochs:
-        batch = Contributions(lambda epoch=epoch: epoch, ids, select=False)
+        batch = Contributions(lambda epoch=epoch: epoch, ids, [], select=False)
         release = release.after(
             batch, curator or Curator(GUARANTEE), half_lives=half_lives, enough=enough_readers(GUARANTEE)
         )
@@ -94,7 +94,7 @@ def test_an_epoch_spends_what_the_closing_count_left_and_no_more(readers, ids, s
 
 def test_blocks_add_up_to_the_whole_and_only_listed_likes_count(readers, ids, monkeypatch):
     monkeypatch.setattr(contributions, "_ENTRIES_PER_BLOCK", 100)
-    batch = Contributions(lambda: [*readers[:500], {"unlisted": 5, ids[0]: 2}], ids, select=False)
+    batch = Contributions(lambda: [*readers[:500], {"unlisted": 5, ids[0]: 2}], ids, [], select=False)
     expected = [sum(len(items) ** -0.5 for items in readers[:500] if item in items) for item in ids]
     assert batch.total(lambda block: item_counts(block, len(ids))) / BOUND == pytest.approx(expected, rel=1e-4)
 
@@ -102,6 +102,6 @@ def test_blocks_add_up_to_the_whole_and_only_listed_likes_count(readers, ids, mo
 @pytest.mark.parametrize("stars", [[5], [3] * 2500, [1, 2, 3, 4, 5, 5, 5]])
 def test_a_reader_s_vote_on_the_stars_is_bounded(stars):
     ratings = {str(item): each for item, each in enumerate(stars)}
-    votes = Contributions(lambda: [ratings], list(ratings), select=False).total_of_all_ratings(star_shares).tolist()
+    votes = Contributions(lambda: [ratings], list(ratings), [], select=False).total_of_all_ratings(star_shares).tolist()
     assert sum(vote**2 for vote in votes) <= BOUND**2
     assert np.array(votes) / BOUND == pytest.approx(np.bincount(stars, minlength=6)[1:] / len(stars))

@@ -9,6 +9,7 @@ import logging
 import math
 from datetime import timedelta
 from functools import partial
+from tempfile import TemporaryFile
 from typing import Any
 
 import msgspec
@@ -23,6 +24,7 @@ from reticent.server import inbox
 from reticent.server.keys import EpochKey
 from reticent.server.schema import contributions, epochs
 from reticent.server.site import Site, release_columns, terms
+from reticent.server.spool import Spool
 from reticent.server.state import State
 
 log = logging.getLogger("reticent")
@@ -121,13 +123,14 @@ class Steward:
             basis, release, catalog, rules = site.row.release, site.release(), site.catalog, site.rules
         public_ids = catalog.ids if catalog else list(dict.fromkeys(release.model.items + release.totals.ids))
         read = partial(self._state.inbox.ratings, epoch.number, key)
-        batch = Contributions(read, public_ids, select=catalog is None)
         guarantee = terms(epoch).guarantee
         curator = Curator(guarantee, selects_items=epoch.selects_items)
         if epoch.count_share:
             curator.spend(epoch.count_share)
         half_lives = max(epoch.closed - epoch.opened, 0) / rules.half_life.total_seconds()
-        after = release.after(batch, curator, half_lives=half_lives, enough=enough_readers(guarantee))
+        with TemporaryFile() as file:
+            batch = Contributions(read, public_ids, Spool(file), select=catalog is None)
+            after = release.after(batch, curator, half_lives=half_lives, enough=enough_readers(guarantee))
         return (epoch.number, basis), None if after is release else release_columns(after)
 
     def _publish(self, site: Site, epoch: Row[Any]) -> None:

@@ -1,5 +1,6 @@
 """Start a server, and keep its clockwork going beside the requests."""
 
+import gc
 import logging
 import socket
 import threading
@@ -28,6 +29,7 @@ from reticent.wire.envelope import read_model
 log = logging.getLogger("reticent")
 
 _TICK, _FILE_TICK, _PAUSE_AFTER_FAULT = 0.1, 1.0, 2.0
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def serve(settings: Settings) -> None:
@@ -57,6 +59,8 @@ def serve(settings: Settings) -> None:
             timeout_graceful_shutdown=10,
         )
         _greet(state, listener)
+        gc.freeze()  # or every few hundred uploads, the collector would walk through all that was imported
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         uvicorn.Server(config).run([listener])
 
 
