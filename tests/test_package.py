@@ -30,7 +30,8 @@ def test_the_public_names_and_version():
     assert reticent.__version__ == version("reticent")
 
 
-def test_the_python_examples_in_the_manual_run(magazine, tmp_path, monkeypatch):
+def test_the_python_examples_in_the_manual_run(magazine, start, tmp_path, monkeypatch):
+    site = start(catalog=None, sensitive="none")
     monkeypatch.chdir(tmp_path)
     magazine[0].write_csv("clicks.csv")
     magazine[1].write_csv("articles.csv")
@@ -38,7 +39,8 @@ def test_the_python_examples_in_the_manual_run(magazine, tmp_path, monkeypatch):
     examples = [example for page in pages for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL)]
     assert len(examples) >= 3
     for example in examples:
-        exec(example, {})
+        exec(example.replace("http://127.0.0.1:8000", site.url), {})
+    assert len(site.held()) == 2
 
 
 def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
@@ -48,5 +50,6 @@ def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
     for source in (next(tmp_path.glob("reticent-*.whl")), f"git+{ROOT.as_uri()}"):
         call(pip, "install", "--no-compile", source, cwd=tmp_path)
         assert "because you read" in call(command, "demo", cwd=tmp_path)
-        assert list(tmp_path.glob("clean/lib/*/site-packages/reticent/evaluation/report.html"))
+        for page in ("evaluation/report.html", "server/dashboard.html"):
+            assert list(tmp_path.glob(f"clean/lib/*/site-packages/reticent/{page}"))
         call(pip, "uninstall", "--yes", "reticent", cwd=tmp_path)
