@@ -9,6 +9,7 @@ import polars as pl
 
 from reticent.data import names
 from reticent.data.columns import describe, is_address, is_switched_off, named_column, outline, usual_column
+from reticent.data.details import Details
 from reticent.data.ids import encode, is_garbled, value_text
 from reticent.data.notes import Notes
 from reticent.data.options import CatalogOptions
@@ -28,6 +29,9 @@ class Catalog:
     """Empty text for an item with no title."""
     categories: list[tuple[str, ...]] | None = None
     notes: tuple[str, ...] = ()
+    texts: list[str] | None = None
+    """Plain text, which is used to compare items and is not itself published."""
+    details: Details = Details()  # noqa: RUF009 (frozen)
 
     def __repr__(self) -> str:
         return f"Catalog({len(self.ids):,} items)"
