@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.details import Details
 from reticent.data.likes import RatingScale
 from reticent.models.links import Links
 from reticent.privacy.accounting import Guarantee
@@ -27,13 +28,14 @@ class Contents:
     """The learned items, as many as `links` has, then the others by falling popularity."""
     titles: list[str] | None
     categories: list[tuple[str, ...]] | None
+    details: Details = Details()  # noqa: RUF009 (frozen)
     popularity: NDArray[np.float32]
     links: Links
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """Each item's place in `items`."""
-        return {item: number for number, item in enumerate(self.items)}
+        """Each item's place in `items`, by its id, its aliases and its address."""
+        return self.details.other_names() | {item: number for number, item in enumerate(self.items)}
 
     @cached_property
     def members(self) -> dict[str, NDArray[np.intp]]:
