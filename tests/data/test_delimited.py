@@ -71,10 +71,12 @@ def test_a_first_cell_that_looks_like_compressed_data_is_text(read, pairs):
 
 
 ids = st.text('ab07 ,;"|\t-.é語', min_size=1, max_size=5).filter(lambda cell: cell == cell.strip() and cell != "-")
+# A second line with as many separators as a row is refused, as the work of stray quotes.
+remarks = st.text('a,"\n\t', max_size=5).filter(lambda cell: sum(map(cell.partition("\n")[2].count, ",\t")) < 2)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(ids, ids, st.text('a,"\n\t', max_size=5)), min_size=1), st.sampled_from(",;\t"))
+@given(st.lists(st.tuples(ids, ids, remarks), min_size=1), st.sampled_from(",;\t"))
 def test_whatever_the_csv_module_writes_is_read_back(read, pairs, rows, separator):
     out = io.StringIO()
     csv.writer(out, delimiter=separator).writerows([("user", "item", "note"), *rows])

@@ -1,5 +1,6 @@
 """Every public log and catalogue, against its published figures or a reading by pandas."""
 
+import json
 import re
 
 import numpy as np
@@ -96,3 +97,21 @@ def test_catalogues(public_data, name, encoding, count, item, title):
     if encoding != "utf-8":
         with pytest.raises(DataError, match="--catalog-encoding latin-1"):
             read_catalog(public_data / name)
+
+
+def test_minds_articles(public_data):
+    path = public_data / "mind-sample/news.tsv"
+    rows, catalog = [line.split("\t") for line in path.read_text("utf-8").split("\n")[:-1]], read_catalog(path)
+    assert catalog.categories == [tuple(dict.fromkeys(row[1:3])) for row in rows]
+    assert catalog.details.addresses == [row[5] for row in rows]
+    entities = [{entity["Label"] for cell in row[6:] for entity in json.loads(cell)} for row in rows]
+    assert list(map(set, catalog.details.tags)) == entities
+    # An abstract that is one quotation loses its quotes.
+    assert [re.findall(r"\w+", text) for text in catalog.texts] == [re.findall(r"\w+", row[4]) for row in rows]
+
+
+def test_goodbooks_details(public_data):
+    path = public_data / "goodbooks/books.csv"
+    books, details = pd.read_csv(path, keep_default_na=False), read_catalog(path).details
+    assert details.publishers == [" ".join(authors.split()) for authors in books["authors"]]
+    assert (details.pictures, details.languages) == (books["image_url"].to_list(), books["language_code"].to_list())

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from dataclasses import fields
 from typing import Any, get_args
 
-from reticent.data.options import CatalogOptions, Layout, ReadOptions
+from reticent.data.options import CATALOG_ROLES, CatalogOptions, Layout, ReadOptions
 
 
 def add_reading_options(parser: ArgumentParser) -> None:
@@ -45,9 +45,11 @@ def add_training_options(parser: ArgumentParser) -> None:
 
 
 def add_catalog_options(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("reading the catalogue")
-    for role, meaning in (("item", "the id"), ("title", "shown in reasons"), ("category", "several are joined by |")):
+    group = parser.add_argument_group("reading the catalogue", "All that is read is published, the text in outline.")
+    for role, meaning in CATALOG_ROLES.items():
         group.add_argument(f"--catalog-{role}", metavar="COLUMN", help=meaning)
+    group.add_argument("--catalog-time-format", metavar="FORMAT", help="a strftime pattern, or s, ms, us, ns or excel")
+    group.add_argument("--catalog-decimal", metavar="MARK", help="a point or a comma, for prices such as 1,299")
     _add_dialect_options(group, "catalog-")
 
 

@@ -34,19 +34,25 @@ def jsonl_table(name: str, head: Sequence[str], blocks: Iterable[Block], dialect
     keys = list({key: None for record in records for key in record})
     named = [choice for choice in dialect.named if choice and not choice.isdecimal() and not is_switched_off(choice)]
     keys += [choice for choice in named if names.plain(choice) not in map(names.plain, keys)]
+    if dialect.catalog:
+        # Left unread, a late expiry or stock would keep its item on show.
+        blocks, hiding = list(blocks), "|".join([*names.DETAILS["expires"], *names.DETAILS["stock"]])
+        late = {key for block in blocks for key in _keys_in(block.lines()["text"])} - _keys_in(pl.Series(head))
+        keys += sorted(key for key in late.difference(keys) if names.matches(hiding, key))
     sample = text_frame([[str(record.get(key, "")) for key in keys] for record in records], len(keys))
 
     def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
         wanted = {keys[position]: str(position) for position in positions}
-        for key, position in wanted.items():
+        ids = [keys[position] for position in dialect.id_columns(positions)]
+        for key in ids:
             if any(isinstance(record.get(key), dict | list) for record in records):
-                raise DataError(f"Field {int(position) + 1} of {name} holds lists or objects. Flatten it first.")
+                raise DataError(f"Field {int(wanted[key]) + 1} of {name} holds lists or objects. Flatten it first.")
         early = _keys_in(pl.Series(head))
         for block in blocks:
             lines = block.lines().filter(pl.col("text").str.contains(r"\S"))
             if not dialect.catalog:
                 _refuse_late_verdicts(name, _keys_in(lines["text"]) - early, dialect)
-            yield _parse(name, lines, wanted, notes)
+            yield _parse(name, lines, wanted, ids, notes)
 
     return Table(name, keys, sample, read)
 
@@ -65,8 +71,8 @@ def _refuse_late_verdicts(name: str, late_keys: set[str], dialect: Dialect) -> N
                 raise DataError(f"In {name}, the field {key} appears only late. Say --{role} {key}, or --{role} none.")
 
 
-def _parse(name: str, lines: pl.DataFrame, wanted: dict[str, str], notes: Notes) -> pl.DataFrame:
-    huge = f'"({"|".join(map(pl.escape_regex, wanted))})"\\s*:\\s*{_HUGE_FLOAT}'
+def _parse(name: str, lines: pl.DataFrame, wanted: dict[str, str], ids: list[str], notes: Notes) -> pl.DataFrame:
+    huge = f'"({"|".join(map(pl.escape_regex, ids))})"\\s*:\\s*{_HUGE_FLOAT}'
     if lines["text"].str.contains(huge).any():
         raise inexact_ids(name)
     try:

@@ -10,6 +10,7 @@ _THING = "(item|article|product|movie|film|book|story|news|post|video|track|song
 _ADDRESS = "(page|request|article|item|product|canonical|csuri)?(url|uri|path|link|href|permalink|location|stem)|page"
 _THINGS = f"{_THING}|sku|asin|isbn|stockcode|iid"
 _REACTION = "(is|has|was|did)?({})"
+_WHEN = "((at|on|date|time|datetime|timestamp)(ts|utc)?)"
 
 Patterns = Sequence[str]
 
@@ -42,6 +43,46 @@ CATALOG: Mapping[str, Patterns] = {
     "title": (f"{_THING}?(title|headline)", f"{_THING}?name"),
     "category": (f"{_THING}?(category|categories|genres?)(name)?", "sections?|topics?|department", "tags?"),
 }
+# These are published, so a name that may be the site's own business (cost, supplier, notes, source) is not here.
+DETAILS: Mapping[str, Patterns] = {
+    "text": tuple(
+        f"({_THING}|short|long|full)?{word}(html|text)?"
+        for word in (
+            "abstract",
+            "description",
+            "summary",
+            "(overview|synopsis|plot)",
+            "(teaser|excerpt)",
+            "text",
+            "body",
+            "content",
+        )
+    ),
+    "tags": (f"({_THING}|title|abstract|named)?(tags?|keywords?|entity|entities)",),
+    "publisher": ("publisher(name)?", "(outlet|publication|newssource)(name)?|(source|site)name", "brand", "authors?"),
+    "address": ("canonical(url|link)|permalink", f"({_THING}|page|web)?url", f"({_THING}|page|web)?(link|href)"),
+    "picture": tuple(
+        f"({_THING}|main|featured|cover)?{word}(url|link|src)?"
+        for word in ("image", "(picture|photo|img)", "(thumbnail|thumb)", "(poster|cover)")
+    ),
+    "language": ("lang(uage)?(code)?", "locale"),
+    "published": (
+        f"(date|first)?published{_WHEN}?|(publish|publication|pub){_WHEN}",
+        f"(posted|released){_WHEN}?|(post|release){_WHEN}|date",
+        f"created{_WHEN}?",
+    ),
+    "expires": (f"(expires?|expiry|expiration){_WHEN}?", "(valid|available)(until|to|through|till)"),
+    "price": (f"({_THING}|current)?price(usd|eur|gbp)?", "(sales?|selling)price", "(retail|list|regular|unit)price"),
+    "stock": (
+        "availability|stockstatus|(is)?instock",
+        "(is)?(soldout|outofstock)",
+        "stock(level|count|quantity|qty)?|(units|quantity|qty)(instock|available)",
+        "(is)?available|inventory(count|quantity|qty)?",
+    ),
+}
+SUBCATEGORY = "sub(category|categories|section|genres?)"
+OPPOSITE_OF_STOCK = DETAILS["stock"][1]
+MERCHANDISE = f"(product|movie|film|book|episode|game|track|song|variant|sku){_ID}?|asin|isbn|stockcode"
 
 ADDRESS = f"{_ADDRESS}|request|.+(url|uri|href|permalink|pagepath)"
 ADDRESS_STARTS = ("/", "http://", "https://")

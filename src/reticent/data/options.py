@@ -10,6 +10,22 @@ from reticent.errors import OptionError
 
 Layout = Literal["rows", "wide", "mind", "apache"]
 
+CATALOG_ROLES = {
+    "item": "the id",
+    "title": "shown in reasons",
+    "category": "several are joined by |",
+    "text": "an abstract, description or body, by which items are compared",
+    "tags": "keywords or named entities",
+    "publisher": "or brand, or author: whom a reader can follow",
+    "address": "of the item's page",
+    "picture": "the address of one",
+    "language": "such as en or pt-BR",
+    "published": "when the item appeared",
+    "expires": "from when it is no longer shown",
+    "price": "in one currency",
+    "stock": "a number, or words such as sold out",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -53,12 +69,27 @@ class CatalogOptions:
     item: str | None = None
     title: str | None = None
     category: str | None = None
+    text: str | None = None
+    tags: str | None = None
+    publisher: str | None = None
+    address: str | None = None
+    picture: str | None = None
+    language: str | None = None
+    published: str | None = None
+    expires: str | None = None
+    price: str | None = None
+    stock: str | None = None
+    time_format: str | None = None
+    decimal: str | None = None
+    """The decimal mark of prices, where they do not show it themselves."""
     separator: str | None = None
     header: bool | None = None
     encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
-        _positions_as_text(self, ("item", "title", "category"))
+        _positions_as_text(self, tuple(CATALOG_ROLES))
+        if self.decimal not in (None, ".", ","):
+            raise OptionError("--catalog-decimal must be a point or a comma.")
 
 
 def read_options(keywords: Mapping[str, Any]) -> ReadOptions:

@@ -44,6 +44,10 @@ class Dialect:
     def option(self, name: str) -> str:
         return f"--catalog-{name}" if self.catalog else f"--{name}"
 
+    def id_columns(self, positions: Sequence[int]) -> Sequence[int]:
+        """Those that must be single, exact values. A catalogue asks for its ids first."""
+        return positions[:1] if self.catalog else positions
+
 
 def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
     return pl.DataFrame(rows, schema={str(position): pl.String for position in range(width)}, orient="row")

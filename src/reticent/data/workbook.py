@@ -43,7 +43,7 @@ def _table(name: str, book: fastexcel.ExcelReader, dialect: Dialect, notes: Note
 
     def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
         labels = [str(position) for position in sorted(set(positions))]
-        for label in labels:
+        for label in map(str, dialect.id_columns(positions)):
             # A spreadsheet keeps 15 digits of a number. Only cells that hold numbers, not text, convert to booleans.
             long = data[LINE].filter(data[label].str.contains(r"^-?\d{16,}$"))
             if len(long) and cells("boolean")[label].gather(long - 1).is_not_null().any():
