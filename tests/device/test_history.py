@@ -198,7 +198,8 @@ def test_an_access_log_gives_visits_and_reading_times(device, clock, tmp_path):
     with pytest.raises(reticent.DataError, match="2 visitors"):
         device.import_log(log)
     assert (device.import_log(log, visitor="::1"), device.import_log(log, visitor="::1")) == (2, 0)
-    assert [(event.item, event.seconds) for event in device.events()] == [("/first", 90), ("/second", None)]
+    assert [(event.item, event.seconds) for event in device.events()] == [("/first?from=mail", 90), ("/second", None)]
+    assert list(device.ratings()) == ["/first", "/second"]
 
 
 @pytest.mark.parametrize(

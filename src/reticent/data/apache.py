@@ -8,8 +8,11 @@ from reticent.data.notes import Notes
 from reticent.data.table import LINE, Table, text_frame
 from reticent.data.text import Block
 
-HEADER = ("address", "user", "time", "url")
+HEADER = ("address", "user", "time", "url", "with_query")
+"""The last is read only if it is asked for by name: a query can hold a search or a login."""
 
+_LONGEST_QUERY = 2048
+_WITH_QUERY = pl.col("url") + pl.col("request").str.extract(r"^GET [^ ?#]+([^ ]*)").str.head(_LONGEST_QUERY)
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _START = r'^(?<address>[^ ]+) [^ ]+ (?:""|(?<user>[^\[]+)) \[(?<time>[^\]]+)\] "'
 _LINE = rf'{_START}(?<request>(?:[^"\\]|\\.)*)" (?<status>[0-9]{{3}}) [0-9-]+(?: {_QUOTED} {_QUOTED}.*)? *$'
@@ -25,10 +28,12 @@ def is_apache(head: Sequence[str]) -> bool:
 
 
 def apache_table(name: str, blocks: Iterable[Block], notes: Notes) -> Table:
+    columns = [*map(pl.col, HEADER[:-1]), _WITH_QUERY]
+
     def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
         for block in blocks:
             pages = _pages(name, block, notes)
-            yield pages.select(LINE, *(pl.col(HEADER[at]).alias(str(at)) for at in sorted(set(positions))))
+            yield pages.select(LINE, *(columns[at].alias(str(at)) for at in sorted(set(positions))))
 
     return Table(name, HEADER, text_frame([], len(HEADER)), read, is_access_log=True)
 

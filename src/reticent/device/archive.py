@@ -16,6 +16,7 @@ from reticent.device.policy import Choices, Policy
 from reticent.device.store import Shelf
 from reticent.errors import DataError, OptionError
 from reticent.files import FilePath
+from reticent.wire.address import bare
 from reticent.wire.contribution import MAX_ID_LENGTH
 
 if TYPE_CHECKING:
@@ -75,8 +76,10 @@ def visits_in(source: "Source", visitor: str | None, now: float) -> list[Event]:
     """The pages of an access log. The time until the next one stands for the time spent reading."""
     from reticent.data.interactions import read_interactions
 
-    log = read_interactions(source, ReadOptions(layout="apache", user="address"), need_time=True)
-    visitors, pages = log.user_ids.to_list(), log.item_ids.to_list()
+    log = read_interactions(source, ReadOptions(layout="apache", user="address", item="with_query"), need_time=True)
+    # A server logs the bytes outside ASCII as \xhh.
+    visitors, pages = log.user_ids.to_list(), log.item_ids.str.replace_all(r"\\x([[:xdigit:]]{2})", "%$1").to_list()
+    pages = [page if len(page) <= MAX_ID_LENGTH else bare(page) for page in pages]
     if visitor is None and len(visitors) > 1:
         raise DataError(
             f'The log has {len(visitors):,} visitors. Give visitor= one address, or "all" if all are yours.'

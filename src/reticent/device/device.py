@@ -55,9 +55,9 @@ class Device:
     ) -> None:
         if not isinstance(model, Model | None):
             raise OptionError("model must come from reticent.load or reticent.build.")
-        self.folder, self._name, self._own_model, self._clock = Path(folder).absolute(), item_id(profile), model, clock
+        self.folder, self._name, self._clock = Path(folder).absolute(), item_id(profile), clock
         self._remote = None if server is None else Remote.at(server, allow_http=allow_http)
-        self._mirror = Mirror(self.folder, key)
+        self._mirror = Mirror(self.folder, key, model)
         self._opt_out = os.environ.get("DO_NOT_TRACK", "0") not in ("", "0") if opt_out is None else opt_out
         with self._open():
             pass
@@ -159,12 +159,12 @@ class Device:
     @property
     def model(self) -> Model | None:
         with self._open() as profile:
-            return self._model(profile)
+            return profile.model
 
     def recommend(self, n: int = 10, **options: Any) -> list[Recommendation]:
         """As `Model.recommend`, for this history. It makes no request, and gives nothing until there is a model."""
         with self._open() as profile:
-            model, interests = self._model(profile), profile.interests()
+            model, interests = profile.model, profile.interests()
         history = {item: interest.rating if interest.is_like else 0 for item, interest in interests.items()}
         return model.recommend(history, n, **options) if model else []
 
@@ -286,9 +286,6 @@ class Device:
     def _choices(self) -> Choices:
         with self._open() as profile:
             return profile.choices
-
-    def _model(self, profile: Profile) -> Model | None:
-        return profile.published.model if profile.published else self._own_model
 
     def _server(self) -> Remote:
         if self._remote is None:

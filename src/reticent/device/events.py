@@ -8,7 +8,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from reticent.data.names import ADDRESS_STARTS, QUERY_OR_FRAGMENT
 from reticent.errors import OptionError
 from reticent.models.request import Id, id_text
 from reticent.privacy.obfuscation import STARS
@@ -54,11 +53,6 @@ def item_id(item: Id) -> str:
     if not 0 < len(text) <= MAX_ID_LENGTH or re.search("[\ud800-\udfff]", text):
         raise OptionError(f"An item's id must be valid text of 1 to {MAX_ID_LENGTH:,} characters.")
     return text
-
-
-def without_query(item: str) -> str:
-    """An address's query can hold a search or a login."""
-    return re.sub(QUERY_OR_FRAGMENT, "", item) if item.startswith(ADDRESS_STARTS) else item
 
 
 def number(name: str, value: object, low: float = 0, high: float = math.inf) -> float:

@@ -6,10 +6,11 @@ from itertools import accumulate, takewhile
 
 import msgspec
 
-from reticent.device.events import without_query
+from reticent.device.naming import public_id
 from reticent.device.policy import Choices
 from reticent.device.sync import Published
 from reticent.errors import SharingError
+from reticent.models.contents import Contents
 from reticent.privacy.obfuscation import LOWEST_LIKE, Blur, Dice, LocalEpsilon, RandomisedResponse
 from reticent.wire.contribution import MAX_BYTES, MAX_ID_LENGTH, MAX_ITEMS
 from reticent.wire.sensitive import Withheld
@@ -38,12 +39,12 @@ class Sieve:
         self._policy, self._secret, self._contents = choices.policy, choices.secret, published.model.contents
         self._overall = published.manifest.star_shares
         self._categories = Withheld.of(self._policy.withheld_categories, topics)
-        self._items = {public_id(item, published) for item in self._policy.withheld_items}
+        self._items = {public_id(item, self._contents) for item in self._policy.withheld_items}
 
     def withholds(self, item: str) -> bool:
-        number, categories = self._contents.numbers.get(item), self._contents.categories
-        own = categories[number] if categories and number is not None else ()
-        return item in self._items or self._categories.covers(item, own)
+        if (number := self._contents.numbers.get(item)) is None:
+            return item in self._items or self._categories.covers(item)
+        return self._contents.items[number] in self._items or _covers(self._categories, self._contents, number)
 
     def passes(self, item: str) -> bool:
         """An item missing from the catalogue is of no known category, so it stays behind."""
@@ -72,9 +73,9 @@ class Sieve:
         return Layer(likes, ratings, response.epsilon(len(likes)))
 
 
-def public_id(item: str, published: Published | None) -> str:
-    """An address keeps its query only if the site itself lists it so."""
-    return item if published and item in published.model.contents.numbers else without_query(item)
+def _covers(withheld: Withheld, contents: Contents, number: int) -> bool:
+    categories = contents.categories[number] if contents.categories else ()
+    return withheld.covers(contents.items[number], categories, contents.details, number)
 
 
 def _fitting(items: list[str], beside: Mapping[str, int]) -> Iterator[str]:

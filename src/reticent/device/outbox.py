@@ -57,13 +57,22 @@ class Outgoing:
 
 @dataclass(frozen=True, repr=False)
 class Spent:
-    """Reads that have entered a contribution, and enter no other."""
+    """Reads that have entered a contribution, and enter no other.
+
+    Each stands under the id sent and as it was recorded, since a later catalogue may give it another id.
+    """
 
     items: frozenset[str] = frozenset()
 
 
 def spent(shelf: Shelf) -> frozenset[str]:
     return (shelf.get(Spent) or Spent()).items
+
+
+def named(shelf: Shelf) -> frozenset[str]:
+    """Every read that these documents name."""
+    draft = shelf.get(Draft)
+    return spent(shelf).union(draft.layer.reads if draft and draft.layer else ())
 
 
 def correct(shelf: Shelf, item: str, *, is_liked: bool) -> None:
@@ -82,11 +91,10 @@ def forget(shelf: Shelf, items: Collection[str]) -> None:
         shelf.put(outgoing.without(items))
 
 
-def expire(shelf: Shelf, remaining: Collection[str]) -> None:
-    """Like `forget` for all other reads, except that what the server has stored needs no revision."""
-    draft, before = shelf.get(Draft), shelf.get(Outgoing)
-    named = spent(shelf).union(draft.layer.reads if draft and draft.layer else ())
-    forget(shelf, named.difference(remaining))
+def expire(shelf: Shelf, items: Collection[str]) -> None:
+    """Like `forget`, except that what the server has stored needs no revision."""
+    before = shelf.get(Outgoing)
+    forget(shelf, items)
     if before and before.is_settled and (after := shelf.get(Outgoing)):
         layer = replace(after.layer, local_epsilon=before.layer.local_epsilon)
         shelf.put(replace(after, layer=layer, is_edited=False))

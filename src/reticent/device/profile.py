@@ -4,21 +4,22 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from reticent.device import archive, outbox
-from reticent.device.events import DAY, Event, without_query
-from reticent.device.filtering import public_id
+from reticent.device.events import DAY, Event
 from reticent.device.interest import Interest, interests
+from reticent.device.naming import public_id
 from reticent.device.policy import Choices, Policy
 from reticent.device.sharing import Sharing
 from reticent.device.store import Shelf, profile_names
 from reticent.device.sync import Mirror, Published
 from reticent.errors import SharingError
+from reticent.models.model import Model
 from reticent.wire.publication import Epoch
 
 _REPLACES = {"favourite": ["favourite"], "rating": ["rating", "dislike"], "dislike": ["rating", "dislike", "favourite"]}
@@ -47,12 +48,17 @@ class Profile:
         return self._mirror.current(self.shelf.db)
 
     @property
+    def model(self) -> Model | None:
+        return self.published.model if self.published else self._mirror.stand_in
+
+    @property
     def epoch(self) -> Epoch | None:
         return self.published.manifest.epoch if self.published else None
 
     def interests(self) -> dict[str, Interest]:
+        public = cache(self._public)
         events = [
-            event if (item := self._public(event.item)) == event.item else msgspec.structs.replace(event, item=item)
+            event if (item := public(event.item)) == event.item else msgspec.structs.replace(event, item=item)
             for event in self.shelf.events()
         ]
         return interests(events, self.now)
@@ -79,22 +85,24 @@ class Profile:
         return len(new)
 
     def judge(self, verdict: Event, *, is_set: bool) -> None:
-        item, spellings = self._public(verdict.item), self._spellings(verdict.item)
+        item, spellings = self._public(verdict.item), self._spellings(verdict.item, self.shelf.items())
         for spelling in spellings:
             self.shelf.remove(spelling, _REPLACES[verdict.kind])
         if is_set and (spellings or not self.choices.paused):
             self._add([verdict])
         if not spellings:
             return
+        names = self._spellings(item, outbox.named(self.shelf))
         if interest := self.interests().get(item):
-            outbox.correct(self.shelf, item, is_liked=interest.is_like)
+            for name in names:
+                outbox.correct(self.shelf, name, is_liked=interest.is_like)
         else:
-            outbox.forget(self.shelf, {item})
+            outbox.forget(self.shelf, names)
 
     def remove(self, item: str, kinds: Iterable[str]) -> None:
-        for spelling in self._spellings(item):
+        for spelling in self._spellings(item, self.shelf.items()):
             self.shelf.remove(spelling, kinds)
-        outbox.forget(self.shelf, {item, self._public(item)})
+        outbox.forget(self.shelf, {item, self._public(item), *self._spellings(item, outbox.named(self.shelf))})
 
     def choose(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)
@@ -140,11 +148,13 @@ class Profile:
             self._drop_traces()
 
     def _drop_traces(self) -> None:
-        items = self.shelf.items()
-        outbox.expire(self.shelf, items.union(map(without_query, items)))
+        if named := outbox.named(self.shelf):
+            remaining = set(map(self._public, self.shelf.items()))
+            outbox.expire(self.shelf, {item for item in named if self._public(item) not in remaining})
 
     def _public(self, item: str) -> str:
-        return public_id(item, self.published) if "?" in item or "#" in item else item
+        return public_id(item, self.model.contents if self.model else None)
 
-    def _spellings(self, item: str) -> list[str]:
-        return [each for each in self.shelf.items() if self._public(each) == self._public(item)]
+    def _spellings(self, item: str, among: Iterable[str]) -> list[str]:
+        public = self._public(item)
+        return [each for each in among if self._public(each) == public]

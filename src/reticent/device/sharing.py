@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from reticent.device.filtering import Layer, Sieve
 from reticent.device.interest import Interest
 from reticent.device.ledger import DeviceLedger
+from reticent.device.naming import public_id
 from reticent.device.outbox import Draft, Outgoing, Spent, spent
 from reticent.device.policy import Choices
 from reticent.device.store import Shelf
@@ -53,7 +55,7 @@ class Sharing:
     ) -> None:
         self._shelf, self._policy, self._interests = shelf, choices.policy, interests
         self._epoch, self._ledger = published.manifest.epoch, DeviceLedger(shelf.db, now)
-        self._sieve = Sieve(choices, published)
+        self._sieve, self._public = Sieve(choices, published), partial(public_id, contents=published.model.contents)
         if self._epoch.epsilon > self._policy.max_epsilon or self._epoch.delta > self._policy.max_delta:
             raise SharingError(
                 f"The server offers ε = {self._epoch.epsilon:g} and δ = {self._epoch.delta:g}, which is weaker than "
@@ -95,7 +97,9 @@ class Sharing:
             self._ledger.add(self._ledger.check(self._epoch, self._policy.cap))
         if not self._open or self._open.revision != planned.revision:
             self._shelf.drop(Draft)
-        self._shelf.put(Spent(spent(self._shelf).union(planned.layer.reads)))
+        reads = set(planned.layer.reads)
+        as_recorded = (item for item in self._shelf.items() if self._public(item) in reads)
+        self._shelf.put(Spent(spent(self._shelf).union(reads, as_recorded)))
         self._shelf.put(sending := replace(planned, status="unconfirmed", attempts=planned.attempts + 1))
         return sending
 
@@ -105,7 +109,8 @@ class Sharing:
         return self._open is not None and self._open.status != "late"
 
     def _unshared(self) -> list[str]:
-        used = spent(self._shelf).difference(self._open.corrected if self._open else ())
+        used = set(map(self._public, spent(self._shelf)))
+        used -= set(map(self._public, self._open.corrected if self._open else ()))
         return [item for item in self._interests if item not in used and self._sieve.passes(item)]
 
     def _new_layer(self, kept: Layer, draft: Draft, as_previewed: bool) -> Layer:

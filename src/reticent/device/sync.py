@@ -34,11 +34,13 @@ class Published:
 
 
 class Mirror:
-    def __init__(self, folder: Path, key: str | None) -> None:
+    def __init__(self, folder: Path, key: str | None, stand_in: Model | None) -> None:
         if key is not None and not (isinstance(key, str) and re.fullmatch("[0-9a-fA-F]{64}", key)):
             raise OptionError("key must be the server's public key: 64 hexadecimal digits.")
         self._folder, self._key = folder, key and key.lower()
         self._kept: Published | None = None
+        self.stand_in = stand_in
+        """The model to use until there is a published one."""
 
     def current(self, db: sqlite3.Connection) -> Published | None:
         """A file that does not descend from the key given counts as none."""

@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from reticent.data.catalog import Catalog
 from reticent.errors import OptionError
-from reticent.wire.sensitive import TOPICS, TopicMap, Withheld, is_prefix, names_of
+from reticent.wire.sensitive import TOPICS, TopicMap, Withheld, is_prefix, names_of, plain_name
 
 
 def can_be_applied(topics: TopicMap | None, catalog: Catalog | None) -> bool:
@@ -19,7 +19,7 @@ def require_categories(topics: TopicMap | None, catalog: Catalog | None) -> None
 
 def refuse_slips(topics: TopicMap, catalog: Catalog) -> None:
     """A name may be for items still to come, but not if it is a letter or two off one that is in use and not mapped."""
-    mapped = {name.casefold() for name in _categories(topics)}.union(TOPICS)
+    mapped = {plain_name(name) for name in _categories(topics)}.union(TOPICS)
     in_use = {name for category in set().union(*catalog.categories or ()) for name in names_of(category)}
     for name in sorted(mapped.difference(in_use, TOPICS)):
         if close := get_close_matches(name, in_use - mapped, 1, 0.85):
@@ -27,7 +27,8 @@ def refuse_slips(topics: TopicMap, catalog: Catalog) -> None:
 
 
 def unmatched(topics: TopicMap, catalog: Catalog) -> list[str]:
-    items = list(zip(catalog.ids, catalog.categories or [()] * len(catalog.ids), strict=True))
+    categories = catalog.categories or [()] * len(catalog.ids)
+    items = [(item, categories[place], catalog.details, place) for place, item in enumerate(catalog.ids)]
     rules = {name: Withheld.of([name], {}) for names in topics.values() for name in names}
     return [name for name, rule in rules.items() if not any(rule.covers(*item) for item in items)]
 
