@@ -1,7 +1,11 @@
 """Every public log and catalogue, against its published figures or a reading by pandas."""
 
+import html
 import json
 import re
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -24,6 +28,16 @@ LOGS = {
     "amazon-spam/profiles.txt": ({"sep": " ", **NO_HEADER}, 0, 1, 2),
     "filmtrust/ratings.txt": ({"sep": " ", **NO_HEADER}, 0, 1, 2),
 }
+FEEDS = {
+    "DaringFireball.atom": 48,
+    "DaringFireball.json": 48,
+    "DaringFireball.rss": 47,
+    "aktuality.rss": 30,
+    "bio.rdf": 30,
+    "livemint.xml": 25,
+    "macworld.rss": 30,
+}
+DATES = ("published", "pubDate", "date")
 
 
 @pytest.mark.parametrize("name", LOGS)
@@ -115,3 +129,32 @@ def test_goodbooks_details(public_data):
     books, details = pd.read_csv(path, keep_default_na=False), read_catalog(path).details
     assert details.publishers == [" ".join(authors.split()) for authors in books["authors"]]
     assert (details.pictures, details.languages) == (books["image_url"].to_list(), books["language_code"].to_list())
+
+
+def plainly_parsed(path):
+    """Each entry's title and time, by the standard library alone."""
+    if path.suffix == ".json":
+        entries = [(item["title"], item["date_published"]) for item in json.loads(path.read_bytes())["items"]]
+    else:
+        root = ElementTree.fromstring(path.read_bytes())
+        entries = [
+            (item.findtext("{*}title"), next(filter(None, (item.findtext(f"{{*}}{tag}") for tag in DATES))).strip())
+            for item in root.findall(".//{*}item") + root.findall("{*}entry")
+        ]
+    for title, text in entries:
+        time = datetime.fromisoformat(text) if text[0].isdigit() else parsedate_to_datetime(text)
+        yield " ".join(html.unescape(title).split()), time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+@pytest.mark.parametrize(("name", "count"), FEEDS.items())
+def test_feeds(public_data, name, count):
+    catalog = read_catalog(path := public_data / "feeds" / name)
+    assert len(catalog.ids) == count
+    assert list(zip(catalog.titles, catalog.details.published, strict=True)) == list(plainly_parsed(path))
+    assert all(re.fullmatch(r"https?://[^?#]+", item) for item in catalog.ids)
+    assert not any(re.search("</p>|<img|&#", text) for text in catalog.texts)
+
+
+def test_one_site_in_two_formats_is_listed_once(public_data):
+    assert {path.name for path in (public_data / "feeds").iterdir()} == set(FEEDS)
+    assert len(read_catalog(public_data / "feeds").ids) == sum(FEEDS.values()) - FEEDS["DaringFireball.json"]

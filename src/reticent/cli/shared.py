@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, get_args
 
 from reticent.data.options import CATALOG_ROLES, CatalogOptions, Layout, ReadOptions
@@ -36,7 +37,11 @@ def add_training_options(parser: ArgumentParser) -> None:
     """The log, the catalogue, and how to understand them."""
     parser.add_argument("log", metavar="LOG", nargs="+", help="files, folders or patterns: who read what")
     parser.add_argument(
-        "--catalog", metavar="FILE", help="the public list of items, perhaps with titles and categories"
+        "--catalog",
+        metavar="FILE",
+        type=_file,
+        action="append",
+        help="the public list of items: a table or a feed; repeat it for several",
     )
     parser.add_argument("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
     add_quiet_option(parser)
@@ -89,6 +94,12 @@ def _add_dialect_options(group: Any, prefix: str) -> None:
     group.add_argument(f"--{prefix}separator", metavar="TEXT", help="between cells, if not a usual one")
     group.add_argument(f"--{prefix}header", action=BooleanOptionalAction, help="whether a row names the columns")
     group.add_argument(f"--{prefix}encoding", metavar="NAME", help="default: utf-8")
+
+
+def _file(text: str) -> Path:
+    if not text:  # as a path, it would be the whole working folder
+        raise ArgumentTypeError("it is empty")
+    return Path(text)
 
 
 def _event_weight(text: str) -> tuple[str, float]:

@@ -1,6 +1,8 @@
 """Web addresses: which are safe to link to, and which name the same page."""
 
 import re
+from contextlib import suppress
+from urllib.parse import urljoin
 
 import polars as pl
 
@@ -9,8 +11,8 @@ _ON_THIS_SITE = r"/([^/\\\p{Cc}][^\p{Cc}]*)?"
 _MAX_BYTES = 2048
 _TRACKING = re.compile(
     r"(?i)((utm|mc|mtm|pk|at|ns|wt|hsa|itm|ga)[_.][\w.]+|\w*clid|[gw]braid|_ga|_gl|_r|_hs(enc|mi)|igshid|mkt_tok"
-    r"|(cm?p|camp|int|[ino])cid|cmp|cmpid|smid|smtyp|ito|xtor|mbid|ref_src|referr?er|rss|feed|feedtype|feedname)(=.*)?"
-    r"|[^=]*=(rss|atom|feed)([_.-].*|\d?)|(ref|src|source|from|via|mod|partner|emc)=.*(rss|feed|newsletter|twitter).*"
+    r"|(cm?p|camp|int|[ino])cid|cmp|cmpid|smid|smtyp|ito|xtor|mbid|ref_src|referr?er|rss|feedtype|feedname)(=.*)?"
+    r"|(ref|src|source|origin|from|via|mod|partner|emc)=.*(rss|feed|atom|newsletter|home|twitter|facebook).*"
     r"|tk\.\w+|"
 )
 _PARTS = re.compile(r"(?s)((?:[^:/?#]+://[^/?#]*)?)([^?#]*)\??([^#]*)#?(.*)")
@@ -22,6 +24,15 @@ def linkable(cells: pl.Series) -> pl.Series:
     cells = cells.str.strip_chars().str.replace("^//", "https://")
     is_safe = cells.str.contains(f"^({_WEB}|{_ON_THIS_SITE})$") & (cells.str.len_bytes() <= _MAX_BYTES)
     return cells.zip_with(is_safe.fill_null(False), cells.clear(len(cells)))
+
+
+def resolved(base: str, address: str | None) -> str | None:
+    """In full, if it then is a web address."""
+    with suppress(ValueError):
+        if address and (address := address.strip()):
+            address = address if address.startswith(("https://", "http://")) else urljoin(base, address)
+            return address if address.lower().startswith(("https://", "http://", "/")) else None
+    return None
 
 
 def canonical(address: str, *, keep_fragment: bool = False) -> str:

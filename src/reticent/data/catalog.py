@@ -1,6 +1,7 @@
 """The public list of items, and how it is read from files and tables."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, cast
@@ -10,16 +11,19 @@ import polars as pl
 from reticent.data.catalog_columns import has_users
 from reticent.data.catalog_rows import read_rows
 from reticent.data.details import Details
+from reticent.data.duplicates import ORIGIN, Origin, merge_duplicates
 from reticent.data.ids import value_text
 from reticent.data.notes import Notes
 from reticent.data.options import CATALOG_ROLES, CatalogOptions
 from reticent.data.sources import Source, open_tables
+from reticent.data.stories import Story, frame_of
 from reticent.data.table import Dialect
 from reticent.data.unpack import reading
 from reticent.errors import DataError
 
 CatalogSource: TypeAlias = Source | Iterable[str | int]
 
+_FILE = re.compile(r"\.(rss|rdf|atom|xml|json|csv|tsv)$")
 _DETAILS = {
     "tags": "tags",
     "publisher": "publishers",
@@ -53,12 +57,12 @@ class Catalog:
     def of(cls, rows: pl.DataFrame, notes: tuple[str, ...] = ()) -> "Catalog":
         """From a frame with a column for each role that is filled."""
         details = {name: _filled(rows, role) for role, name in _DETAILS.items()}
-        titles, categories = (_listed(rows[role]) if role in rows else None for role in ("title", "category"))
-        return cls(rows["item"].to_list(), titles, categories, notes, _filled(rows, "text"), Details(**details))
+        titles, categories, texts = (_filled(rows, role) for role in ("title", "category", "text"))
+        return cls(rows["item"].to_list(), titles, categories, notes, texts, Details(**details))
 
 
 def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions()) -> Catalog:  # noqa: B008 (frozen)
-    """Read a file, a table, or the ids themselves. In a list, text is an id and only a `Path` is a file."""
+    """Read files, feeds among them, a table, or the ids. In a list, text is an id and only a `Path` is a file."""
     notes = Notes()
     dialect = Dialect(
         separator=options.separator,
@@ -74,15 +78,36 @@ def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions
             parts.append(read_rows(table, options, notes))
     rows = pl.concat(parts, how="diagonal")
     notes.require_enough(len(rows), "A catalogue needs a column of item ids: see --catalog-item.")
-    items = rows.unique("item", keep="first", maintain_order=True)
-    if names_users and len(items) < len(rows):
+    repeated = len(rows) - rows["item"].n_unique()
+    if names_users and repeated:
         raise DataError(
             "The catalogue has a user column and repeated items, so it looks like a log. A catalogue is published "
             "whole: give a public list of items, or none."
         )
-    if len(items) < len(rows):
-        notes.say(f"Repeated ids in the catalogue: {len(rows) - len(items):,}. The first row of each was kept.")
+    if repeated:
+        notes.say(f"Repeated ids in the catalogue: {repeated:,}. The first row of each was kept.")
+    items = merge_duplicates(rows.filter(pl.col("item").is_first_distinct() | (pl.col(ORIGIN) == Origin.FEED)))
+    if merged := len(rows) - repeated - len(items):
+        notes.say(f"Duplicate stories merged: {merged:,}. Their ids stand for the item that was kept.")
     return Catalog.of(items, notes.all())
+
+
+def with_stories(catalog: Catalog | None, stories: Sequence[Story]) -> Catalog:
+    """The catalogue's own items all stay, under their ids and with their own times of expiry."""
+    parts = [frame_of(stories).with_columns(pl.lit(Origin.FEED.value).alias(ORIGIN))]
+    if catalog:
+        columns: dict[str, Any] = {
+            "item": catalog.ids,
+            "title": catalog.titles,
+            "category": catalog.categories,
+            "text": catalog.texts,
+        }
+        columns |= {role: getattr(catalog.details, name) for role, name in _DETAILS.items()}
+        given = {role: cells for role, cells in columns.items() if cells is not None}
+        records = (dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True))
+        rows = frame_of([Story(**record) for record in records]).with_columns(pl.col(pl.String).replace("", None))
+        parts.insert(0, rows.with_columns(pl.lit(Origin.FIXED.value).alias(ORIGIN)))
+    return Catalog.of(merge_duplicates(pl.concat(parts)))
 
 
 def _as_source(source: CatalogSource) -> Source:
@@ -92,6 +117,8 @@ def _as_source(source: CatalogSource) -> Source:
     values = [value.as_py() if hasattr(value, "as_py") else value for value in source]
     if values and all(isinstance(value, os.PathLike) for value in values):
         return cast(Sequence[os.PathLike[str]], values)
+    if values and all(isinstance(value, str) and _FILE.search(value) and os.path.isfile(value) for value in values):  # noqa: PTH113 (it never raises)
+        raise DataError("In a list, text is an item's id. Give several files as pathlib.Path objects, or as a pattern.")
     if any(isinstance(value, tuple | list | dict | bytes) for value in values):
         raise DataError("A catalogue given as a list must hold ids alone. For titles, give a table.")
     ids = [value_text(value, "the catalogue") for value in values]
@@ -108,5 +135,5 @@ def _listed(column: pl.Series) -> list[Any]:
 
 
 def _filled(rows: pl.DataFrame, role: str) -> list[Any] | None:
-    cells = _listed(rows[role]) if role in rows else []
+    cells = _listed(rows[role]) if role in rows and rows[role].count() else []
     return cells if any(cell not in (None, "", ()) for cell in cells) else None

@@ -9,16 +9,15 @@ from reticent.data import catalog_cells as cells
 from reticent.data import names
 from reticent.data.addresses import linkable
 from reticent.data.catalog_columns import choose_columns, column_name
-from reticent.data.columns import is_address
+from reticent.data.columns import is_address, is_switched_off
+from reticent.data.duplicates import ORIGIN, Origin
 from reticent.data.ids import encode, is_garbled
-from reticent.data.markup import one_line, plain_text
+from reticent.data.markup import MAX_TEXT_CHARACTERS, one_line, plain_text
 from reticent.data.notes import Notes
-from reticent.data.options import CatalogOptions
+from reticent.data.options import CATALOG_ROLES, CatalogOptions
 from reticent.data.prices import parse_prices
 from reticent.data.table import LINE, Table
 from reticent.errors import DataError
-
-MAX_TEXT_CHARACTERS = 10_000
 
 _SEPARATORS = {"category": "|", "tags": "|;,"}
 _EMAIL = r"\S@\S+\.\w"
@@ -26,7 +25,11 @@ _LANGUAGE = r"^\p{L}[\w -]{1,34}$"
 
 
 def read_rows(table: Table, options: CatalogOptions, notes: Notes) -> pl.DataFrame:
+    if table.is_feed:
+        unwanted = [role for role in CATALOG_ROLES if role != "item" and is_switched_off(getattr(options, role))]
+        return pl.concat(table.read(())).drop(unwanted).with_columns(pl.lit(Origin.FEED.value).alias(ORIGIN))
     roles = choose_columns(table, options, notes)
+    is_merchandise = names.matches(names.MERCHANDISE, column_name(table, roles["item"][0]))
     frame = pl.concat(table.read(list(chain(*roles.values()))))
     basic: list[str] = [role for role in ("item", "title") if role in roles]
     for role in basic:
@@ -48,7 +51,7 @@ def read_rows(table: Table, options: CatalogOptions, notes: Notes) -> pl.DataFra
             if getattr(options, role) is not None or role in names.CATALOG:
                 raise DataError(fault) from None
             notes.say(f"Left unread: {fault}")
-    return rows
+    return rows.with_columns(pl.lit((Origin.FIXED if is_merchandise else Origin.TABLE).value).alias(ORIGIN))
 
 
 class _Reader:

@@ -5,6 +5,8 @@ import re
 
 import polars as pl
 
+MAX_TEXT_CHARACTERS = 10_000
+
 _UNSEEN = r"(?is)<script\b.*?(</script\s*>|\z)|<style\b.*?(</style\s*>|\z)|<!--.*?(-->|\z)"
 _WITHIN_A_LINE = r"(?i)</?(a|abbr|b|cite|code|em|font|i|mark|s|small|span|strong|sub|sup|u|wbr)(\s[^<>]*)?/?>"
 _TAG = r"</?[a-zA-Z][\w:-]*(\s[^<>]*)?/?>|<[!?][^<>]*>"

@@ -10,6 +10,7 @@ import polars as pl
 
 from reticent.data.apache import apache_table, is_apache
 from reticent.data.delimited import delimited_table
+from reticent.data.feeds import feed_table, is_feed
 from reticent.data.frames import lazy_table, pandas_table
 from reticent.data.jsonl import is_json_document, is_jsonl, jsonl_table
 from reticent.data.notes import Notes
@@ -75,6 +76,9 @@ def _in_file(name: str, stream: IO[bytes], dialect: Dialect, notes: Notes) -> Ta
         from reticent.data.workbook import workbook_table  # few runs need fastexcel
 
         return workbook_table(name, stream.read(), dialect, notes)
+
+    if dialect.catalog and is_feed(stream):
+        return feed_table(name, stream, notes)
 
     rest = text_blocks(name, stream, dialect)
     first = next((block for block in rest if not block.content.isspace()), None)

@@ -23,6 +23,8 @@ class Table:
     """Gives `LINE` and the columns asked for, in batches. It can be called once."""
     unit: str = "line"
     is_access_log: bool = False
+    is_feed: bool = False
+    """Then `read` gives a catalogue's rows as they are, with a column named for each role."""
 
     @property
     def width(self) -> int:
