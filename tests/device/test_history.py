@@ -123,7 +123,7 @@ def test_erasing_leaves_only_dates_and_spend(site):
     with closing(sqlite3.connect(device.folder / "device.sqlite")) as db:
         tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         assert {name for name in tables if db.execute(f"SELECT * FROM {name}").fetchall()} == {"charges", "publication"}
-        ((day, opened, *spend),) = db.execute("SELECT * FROM charges")
+        ((_, day, opened, *spend),) = db.execute("SELECT * FROM charges")
     assert datetime.fromisoformat(day).date() == datetime.fromisoformat(opened).date()
     assert all(isinstance(figure, float) for figure in spend)
 
@@ -162,6 +162,35 @@ def test_an_export_moves_all_but_consent_to_another_device(site, tmp_path):
     assert (new.import_profile(path), new.import_profile(path)) == (11, 0)
     assert (new.events(), new.policy, new.budget, new.consents) == (old.events(), old.policy, old.budget, False)
     assert new.preview() is None
+
+
+def test_an_import_can_tighten_the_policy_and_never_loosen_it(site, tmp_path):
+    strict, lax, fresh = site.device(SPORT[0]), site.device(TRAVEL[0]), site.device()
+    strict.set_policy(
+        decoys=3, keep=0.6, cap=1, keep_days=2, max_delta=1e-6, noise=1, substitute="neutral", min_reads=9
+    )
+    lax.set_policy(max_epsilon=1e9, cap=99, keep_days=90, substitute="positive", rate=0, withheld_categories=[])
+    policy = strict.policy
+    strict.export(tmp_path / "strict.json")
+    lax.export(tmp_path / "lax.json")
+
+    strict.import_profile(tmp_path / "lax.json")
+    lax.import_profile(tmp_path / "strict.json")
+    fresh.import_profile(tmp_path / "lax.json")
+    assert strict.policy == policy
+    assert lax.policy == policy.changed(keep_days=90)
+    assert fresh.policy == site.device().policy.changed(keep_days=90)
+
+
+def test_merged_ledgers_cost_what_one_device_would_have_paid(site, tmp_path):
+    phone, tablet, alone = site.device(SPORT[0]), site.device(SPORT[1]), site.device(SPORT[2])
+    for device in (phone, tablet, alone, site.device(SPORT[3], folder=alone.folder, profile="other")):
+        device.share()
+    for source, target in [(phone, tablet), (tablet, phone)] * 2:
+        source.export(tmp_path / "mine.json")
+        target.import_profile(tmp_path / "mine.json")
+        assert target.budget == alone.budget
+    assert (phone.budget.contributions, phone.budget.epsilon) == (2, pytest.approx(2.1, abs=0.1))
 
 
 @pytest.mark.parametrize(

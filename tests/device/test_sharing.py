@@ -64,6 +64,61 @@ class TestWhatLeaves:
         device.rate(SPORT[2], 1)
         assert list(device.share()["ratings"]) == [SPORT[3]]
 
+    @pytest.mark.parametrize(
+        ("change", "left"),
+        [
+            (lambda device: device.withhold(SPORT[0]), None),
+            (lambda device: device.forget(SPORT[0]), None),
+            (lambda device: device.dislike(SPORT[0]), None),
+            (lambda device: device.set_policy(keep_days=10), {SPORT[0]: 4}),
+            (lambda device: device.set_policy(substitute="positive", rate=1), {SPORT[0]: 5}),
+        ],
+    )
+    def test_no_change_lets_in_a_read_that_the_preview_did_not_show(self, site, change, left):
+        device = site.device()
+        device.rate(SPORT[0], 4)
+        device.preview()
+        device.record(TRAVEL[0])
+        change(device)
+        device.share()
+        assert site.held() == ([left] if left else [])
+        assert TRAVEL[0] in device.share()["ratings"]
+
+    @pytest.mark.parametrize("limit", [{}, {"cap": 0.1}, {"max_epsilon": 0.1}])
+    def test_an_empty_preview_binds_too(self, site, limit):
+        device = site.device(*SPORT if limit else ())
+        device.set_policy(**limit)
+        assert device.preview() is None
+        device.record(TRAVEL[0])
+        device.set_policy(cap=4, max_epsilon=1)
+        assert (device.share(), site.held()) == (None, [])
+
+    def test_the_decoys_shown_outlast_a_change_of_another_setting(self, site):
+        device = site.device(*SPORT[:3])
+        device.set_policy(decoys=10)
+        preview = device.preview()
+        device.set_policy(keep_days=10)
+        assert device.share() == preview
+
+    def test_a_preview_outlasts_a_failed_share(self, site, tap):
+        device = site.device(*SPORT[:2], server=tap.url)
+        device.preview()
+        tap.meddle = lose_the_answer
+        with pytest.raises(reticent.ServerError):
+            device.share()
+        tap.meddle = lambda _, forward: forward()
+        device.record(TRAVEL[0])
+        device.forget(SPORT[0])
+        assert list(device.share()["ratings"]) == [SPORT[1]]
+
+    def test_a_correction_made_after_the_preview_goes_with_the_share_after(self, site):
+        device = site.device(*SPORT[:2])
+        device.share()
+        device.preview()
+        device.rate(SPORT[0], 1)
+        assert SPORT[0] not in device.share()["ratings"]
+        assert device.share()["ratings"][SPORT[0]] == 1
+
     def test_the_reader_chooses_the_categories(self, site):
         device = site.device(SPORT[0], TRAVEL[0], POLITICS[0], HEALTH[0])
         device.set_policy(withheld_categories=["Health", "SPORT"])
@@ -226,6 +281,7 @@ class TestBudget:
         with pytest.raises(reticent.BudgetError, match="cap is ε = 4"):
             device.share()
         site.wait(20 * DAY)
+        assert device.preview()
         assert device.share()
         assert device.budget.epsilon < 4 < device.budget.lifetime_epsilon
 

@@ -1,6 +1,5 @@
 """A profile as a JSON file that its reader can read, keep, or take to another device; and events from a log."""
 
-from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -67,7 +66,7 @@ def read(path: FilePath, now: float) -> Archive:
 def merge_ledger(shelf: Shelf, archive: Archive, now: float) -> None:
     """What the reader has spent goes with them, or moving would lift the cap."""
     ledger = DeviceLedger(shelf.db, now)
-    for charge in (Counter(archive.ledger) - Counter(ledger.charges())).elements():
+    for charge in archive.ledger:
         ledger.add(charge)
     shelf.put(Spent(spent(shelf) | archive.shared))
 

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -129,7 +129,7 @@ class Device:
             out.write(archive.export(profile.shelf, profile.choices, profile.now))
 
     def import_profile(self, path: FilePath) -> int:
-        """Take over an export's events, ledger and policy, but not its consent. Returns how many events were new."""
+        """Take over an export's events and ledger, and its policy where stricter. Returns how many events were new."""
         exported = archive.read(path, self._clock())
         with self._open() as profile:
             return profile.take_over(exported)
@@ -211,11 +211,12 @@ class Device:
             has_synced = profile.published is not None
         if not has_synced:
             self.sync()
-        try:
-            with self._open() as profile:
+        planned = None
+        with self._open() as profile:
+            outbox.lift_preview(profile.shelf)
+            with suppress(SharingError, BudgetError):
                 planned = profile.sharing().compose(as_previewed=False)
-        except (SharingError, BudgetError):
-            return None
+            outbox.show(profile.shelf, anything=planned is not None)
         return Contribution(planned) if planned else None
 
     def share(self) -> Contribution | None:
@@ -223,7 +224,13 @@ class Device:
 
         While its epoch is open, this replaces the earlier contribution at no further cost.
         """
-        return self._share(automatic=False)
+        with self._open() as profile:
+            draft = profile.shelf.get(outbox.Draft)
+        sent = self._share(automatic=False)
+        if draft and draft.shown is not None:
+            with self._open() as profile:
+                outbox.lift_preview(profile.shelf, only=draft.preview)
+        return sent
 
     def share_when_ready(self) -> Contribution | None:
         """Automatic sharing, to be called at any time. It makes no request until a contribution is worth its cost."""

@@ -21,6 +21,10 @@ class Draft:
     id: str = field(default_factory=lambda: secrets.token_hex(16))
     seed: bytes = field(default_factory=lambda: secrets.token_bytes(32))
     layer: Layer | None = None
+    shown: frozenset[str] | None = None
+    """The new reads that the preview showed, perhaps none. `None` if there was no preview since the last `share`."""
+    preview: int = 0
+    """Counts the previews, so that a `share` does not lift one that was made while it was under way."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +41,8 @@ class Outgoing:
     """Whether `layer` has changed since this revision, and the server should be told."""
     corrected: list[str] = field(default_factory=list)
     """Reads that the next revision takes anew."""
+    charge: str = ""
+    """In the ledger, for a first revision to be refunded if it is late."""
 
     @property
     def message(self) -> Message:
@@ -71,8 +77,27 @@ def spent(shelf: Shelf) -> frozenset[str]:
 
 def named(shelf: Shelf) -> frozenset[str]:
     """Every read that these documents name."""
-    draft = shelf.get(Draft)
-    return spent(shelf).union(draft.layer.reads if draft and draft.layer else ())
+    draft = shelf.get(Draft) or Draft()
+    return spent(shelf).union(draft.layer.reads if draft.layer else (), draft.shown or ())
+
+
+def show(shelf: Shelf, *, anything: bool) -> None:
+    """After a preview. Until the next `share` is over, it may take no other read."""
+    draft = shelf.get(Draft) or Draft()
+    layer = draft.layer if anything else None
+    shown = frozenset(layer.reads).intersection(layer.ratings) if layer else frozenset()
+    shelf.put(replace(draft, layer=layer, shown=shown, preview=draft.preview + 1))
+
+
+def lift_preview(shelf: Shelf, only: int | None = None) -> None:
+    if (draft := shelf.get(Draft)) and only in (None, draft.preview):
+        shelf.put(replace(draft, layer=None, shown=None))
+
+
+def redraft(shelf: Shelf, sent: Collection[str] = ()) -> None:
+    """A new id and new draws, within what the preview showed."""
+    if draft := shelf.get(Draft):
+        shelf.put(Draft(shown=draft.shown and draft.shown.difference(sent), preview=draft.preview))
 
 
 def correct(shelf: Shelf, item: str, *, is_liked: bool) -> None:
@@ -101,5 +126,6 @@ def expire(shelf: Shelf, items: Collection[str]) -> None:
 
 
 def _take_from_draft(shelf: Shelf, items: Collection[str]) -> None:
-    if (draft := shelf.get(Draft)) and draft.layer:
-        shelf.put(replace(draft, layer=draft.layer.without(items)))
+    if draft := shelf.get(Draft):
+        layer, shown = draft.layer and draft.layer.without(items), draft.shown and draft.shown.difference(items)
+        shelf.put(replace(draft, layer=layer, shown=shown))

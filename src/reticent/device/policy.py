@@ -63,6 +63,34 @@ class Policy:
         object.__setattr__(self, "withheld_categories", categories)
         object.__setattr__(self, "withheld_items", frozenset(map(item_id, id_texts(self.withheld_items))))
 
+    @property
+    def obfuscation(self) -> tuple[object, ...]:
+        return self.substitute, self.rate, self.extreme_rate, self.noise, self.decoys, self.keep
+
+    def tightened(self, other: "Policy") -> "Policy":
+        """The stricter of each setting but `keep_days`. An obfuscation that is on stays as it is."""
+        blur = other if other._substitutes and not self._substitutes else self
+        response = other if other.decoys and not self.decoys else self
+        return replace(
+            self,
+            withheld_categories=self.withheld_categories | other.withheld_categories,
+            withheld_items=self.withheld_items | other.withheld_items,
+            substitute=blur.substitute,
+            rate=blur.rate,
+            extreme_rate=blur.extreme_rate,
+            noise=max(self.noise, other.noise),
+            decoys=response.decoys,
+            keep=response.keep,
+            max_epsilon=min(self.max_epsilon, other.max_epsilon),
+            max_delta=min(self.max_delta, other.max_delta),
+            cap=min(self.cap, other.cap),
+            min_reads=max(self.min_reads, other.min_reads),
+        )
+
+    @property
+    def _substitutes(self) -> bool:
+        return bool(self.substitute and (self.rate or self.extreme_rate))
+
     def changed(self, **changes: Any) -> "Policy":
         if unknown := sorted(changes.keys() - {each.name for each in fields(self)}):
             raise OptionError(f"A policy has no setting {unknown[0]}.")

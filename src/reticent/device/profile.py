@@ -109,9 +109,10 @@ class Profile:
         self.shelf.put(self.choices)
 
     def set_policy(self, policy: Policy) -> None:
+        if policy.obfuscation != self.choices.policy.obfuscation:
+            outbox.redraft(self.shelf)
         if policy != self.choices.policy:
             self.choose(policy=policy)
-            self.shelf.drop(outbox.Draft)
             self._expire()
 
     def withhold(self, items: Iterable[str], categories: Iterable[str]) -> None:
@@ -125,10 +126,11 @@ class Profile:
         )
 
     def take_over(self, exported: archive.Archive) -> int:
-        """Whatever either side withheld stays withheld, and nothing expires sooner than it would have."""
-        own = self.choices.policy
-        self.set_policy(replace(exported.policy, keep_days=max(own.keep_days, exported.policy.keep_days)))
-        self.withhold(own.withheld_items, own.withheld_categories)
+        """No more can leave than before, and the history already here is kept neither longer nor shorter."""
+        policy = self.choices.policy.tightened(exported.policy)
+        if policy.keep_days == Policy().keep_days and not self.shelf.items():
+            policy = replace(policy, keep_days=exported.policy.keep_days)
+        self.set_policy(policy)
         added = self.add_new(exported.events)
         archive.merge_ledger(self.shelf, exported, self.now)
         self._drop_traces()

@@ -10,7 +10,7 @@ from reticent.device.filtering import Layer, Sieve
 from reticent.device.interest import Interest
 from reticent.device.ledger import DeviceLedger
 from reticent.device.naming import public_id
-from reticent.device.outbox import Draft, Outgoing, Spent, spent
+from reticent.device.outbox import Draft, Outgoing, Spent, redraft, spent
 from reticent.device.policy import Choices
 from reticent.device.store import Shelf
 from reticent.device.sync import Published
@@ -82,11 +82,16 @@ class Sharing:
             layer = self._new_layer(kept, draft, as_previewed)
             self._shelf.put(replace(draft, layer=layer if layer.ratings else None))
             if not layer.ratings and not (earlier and earlier.is_edited and (kept.ratings or self._is_paid_for)):
+                if draft.shown is not None and not self._is_paid_for and self._unshared():
+                    self._ledger.check(self._epoch, self._policy.cap)  # it may be why the preview was empty
                 return None
             whole = Layer(kept.reads + layer.reads, kept.ratings | layer.ratings, layer.local_epsilon)
             planned = Outgoing(self._epoch, draft.id, 1, whole if layer.ratings else kept)
             if earlier:
-                planned = replace(planned, id=earlier.id, revision=earlier.revision + 1, attempts=earlier.attempts)
+                waiting = [item for item in earlier.corrected if item not in layer.reads]
+                planned = replace(
+                    planned, id=earlier.id, revision=earlier.revision + 1, attempts=earlier.attempts, corrected=waiting
+                )
         if not self._is_paid_for:
             self._ledger.check(self._epoch, self._policy.cap)
         return planned
@@ -94,9 +99,10 @@ class Sharing:
     def commit(self, planned: Outgoing) -> Outgoing:
         """Charge, and use up the reads. This must be on disk before the request is made."""
         if not self._is_paid_for:
-            self._ledger.add(self._ledger.check(self._epoch, self._policy.cap))
+            self._ledger.add(charge := self._ledger.check(self._epoch, self._policy.cap))
+            planned = replace(planned, charge=charge.id)
         if not self._open or self._open.revision != planned.revision:
-            self._shelf.drop(Draft)
+            redraft(self._shelf, planned.layer.reads)
         reads = set(planned.layer.reads)
         as_recorded = (item for item in self._shelf.items() if self._public(item) in reads)
         self._shelf.put(Spent(spent(self._shelf).union(reads, as_recorded)))
@@ -117,10 +123,12 @@ class Sharing:
         if kept.local_epsilon or (kept.ratings and self._policy.decoys):
             return Layer([], {})  # what a revision adds would be seen to be no decoy
         unshared = self._unshared()
-        if as_previewed and draft.layer:
-            gone = set(draft.layer.reads).difference(unshared).union(filter(self._sieve.withholds, draft.layer.ratings))
-            if (shown := draft.layer.without(gone)).reads:
-                return shown
+        if as_previewed and draft.shown is not None:
+            if draft.layer:
+                withheld = filter(self._sieve.withholds, draft.layer.ratings)
+                left = draft.layer.without(set(draft.layer.reads).difference(unshared).union(withheld))
+                return left if left.reads else Layer([], {})
+            unshared = [item for item in unshared if item in draft.shown]
         return self._sieve.layer({item: self._interests[item].stars for item in unshared}, kept.ratings, draft.seed)
 
 
@@ -144,7 +152,7 @@ def settle(shelf: Shelf, sent: Outgoing, *, was_stored: bool, now: float) -> boo
     if was_stored:
         shelf.put(replace(outgoing, status="stored"))
     elif outgoing.attempts == 1:
-        DeviceLedger(shelf.db, now).take_back(outgoing.epoch)
+        DeviceLedger(shelf.db, now).take_back(outgoing.charge)
         shelf.put(replace(outgoing, status="late", attempts=0))
         return True
     else:

@@ -21,7 +21,7 @@ _SCHEMA = (
     "CREATE TABLE documents (profile TEXT NOT NULL, name TEXT NOT NULL, json BLOB NOT NULL,"
     " PRIMARY KEY (profile, name))",
     # These two belong to the device and not to a profile, and outlast an erasure.
-    "CREATE TABLE charges (day TEXT NOT NULL, epoch_opened TEXT NOT NULL,"
+    "CREATE TABLE charges (id TEXT NOT NULL UNIQUE, day TEXT NOT NULL, epoch_opened TEXT NOT NULL,"
     " rho REAL NOT NULL, conversion_delta REAL NOT NULL, selection_delta REAL NOT NULL)",
     "CREATE TABLE publication (etag TEXT, signature BLOB NOT NULL, file BLOB NOT NULL)",
     f"PRAGMA user_version = {_VERSION}",
