@@ -67,6 +67,34 @@ def test_a_bad_catalogue_leaves_the_last_good_one(site, upload, cause):
     assert cause in reply.json()["message"]
 
 
+def test_an_uploaded_catalogue_keeps_every_field(site):
+    hat = {"item": 1, "category": "sport", "text": "<p>Warm</p>", "tags": ["red, wool"], "publisher": "Acme"}
+    hat |= {"address": "/hat", "picture": "/hat.png", "language": "en", "price": 1.299, "stock": 7}
+    hat |= {"published": 1_709_640_000, "expires": "2100-01-01"}
+    assert site.admin("PUT", "catalog", json=[hat, {"item": 2, "stock": False}]).status_code == 200
+    with site.state.reading() as stored:
+        assert stored.catalog.texts == ["Warm", ""]
+        assert vars(stored.catalog.details) == {
+            "tags": [("red, wool",), ()],
+            "publishers": ["Acme", ""],
+            "addresses": ["/hat", ""],
+            "pictures": ["/hat.png", ""],
+            "languages": ["en", ""],
+            "published": [1_709_640_000, None],
+            "expires": [4_102_444_800, None],
+            "prices": [1.299, None],
+            "stock": [7, 0],
+            "aliases": None,
+        }
+    assert "--catalog-expires" in site.admin("PUT", "catalog", json=[hat | {"expires": "soon"}]).json()["message"]
+
+
+def test_a_json_feed_can_be_uploaded(site):
+    feed = {"version": "https://jsonfeed.org/version/1", "items": [{"id": "a", "tags": ["sport"]}]}
+    assert site.admin("PUT", "catalog", json=feed).json()["notes"] == ["Catalogue: the upload is a feed of 1 item."]
+    assert site.model.items == ("a",)
+
+
 def test_the_catalogue_follows_its_file(serve, tmp_path):
     (path := tmp_path / "items.csv").write_text("item,title\na,A\nb,B\n")
     server = serve("--catalog", path)

@@ -10,7 +10,7 @@ from reticent.errors import OptionError
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--config", metavar="FILE", help="a TOML file of these options")
-    add("--catalog", metavar="FILE", help="the public list of items, read again whenever it changes")
+    add("--catalog", metavar="FILE", action="append", help="the public list of items, read again whenever it changes")
     add(
         "--sensitive",
         metavar="MAP|none",
@@ -18,6 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "politics=Elections,health=/wellness/. Until this is given, nothing is shared",
     )
     add("--model", metavar="FILE", help="start from this model, made by build")
+
+    add = parser.add_argument_group("feeds").add_argument
+    add("--feed", metavar="URL", action="append", help="RSS, Atom or JSON Feed to take items from; may be repeated")
+    add("--feed-interval", metavar="TIME", help="how often to ask each (default: 5m)")
+    add("--keep-items", metavar="TIME", help="after publication, for an item that states no expiry (default: 30d)")
 
     add = parser.add_argument_group("epochs").add_argument
     add("--epoch", metavar="TIME", help="the shortest epoch (default: 24h)")

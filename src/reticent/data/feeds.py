@@ -37,7 +37,7 @@ def is_feed(stream: IO[bytes]) -> bool:
 
 def feed_table(name: str, stream: IO[bytes], notes: Notes) -> Table:
     stories = read_feed(name, stream.read(MAX_FEED_BYTES + 1), notes)
-    notes.say(f"Catalogue: {name} is a feed of {len(stories):,} items.")
+    notes.say(f"Catalogue: {name} is a feed of {len(stories):,} item{'' if len(stories) == 1 else 's'}.")
     rows = frame_of(stories)
     return Table(name, rows.columns, rows.clear(), lambda _: [rows], "item", is_feed=True)
 

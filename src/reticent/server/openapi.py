@@ -40,6 +40,7 @@ def description(version: str) -> dict[str, Any]:
         return {"summary": summary, "responses": success | others, **more}
 
     any_json = {_JSON: {"schema": {"type": "object"}}}
+    files = {kind: {"schema": {"type": "string"}} for kind in ("text/csv", "application/xml")}
     failing = {503: "The database or the disk is failing, or the server is busy"}
     guarded = {401: "The token is missing or wrong"} | failing
     bad_body = {400: "The body is not valid", 408: "The body came too slowly", 413: "The body is too large"}
@@ -55,10 +56,10 @@ def description(version: str) -> dict[str, Any]:
         requestBody={"required": True, "content": message},
     )
     catalog = operation(
-        "Replace the catalogue, and republish",
+        "Replace the catalogue, and republish. Items from polled feeds stay beside it",
         republished,
         guarded | bad_body,
-        requestBody={"required": True, "content": items | {"text/csv": {"schema": {"type": "string"}}}},
+        requestBody={"required": True, "content": items | files},
         security=_TOKEN,
     )
     roll_back = operation(

@@ -2,7 +2,10 @@
 
 import hashlib
 import logging
+import math
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 
 import msgspec
 from sqlalchemy import func, insert, select
@@ -10,12 +13,14 @@ from sqlalchemy import func, insert, select
 from reticent.aggregation.closing import enough_readers
 from reticent.aggregation.release import Release
 from reticent.data.catalog import Catalog
-from reticent.errors import OptionError
+from reticent.data.stories import Story
+from reticent.errors import OptionError, StateError
 from reticent.models import file
 from reticent.models.contents import Contents
 from reticent.server import schema, sensitive
 from reticent.server.epochs import open_next
 from reticent.server.settings import Rules
+from reticent.server.shelf import Shelf
 from reticent.server.site import Site, release_columns, terms
 from reticent.server.state import State
 from reticent.wire.publication import Signer, endorse, public_key
@@ -23,8 +28,14 @@ from reticent.wire.publication import Signer, endorse, public_key
 log = logging.getLogger("reticent")
 
 
-def start(state: State, rules: Rules, catalog: Catalog | None = None, built: Contents | None = None) -> None:
-    """Make or take up the site. A restart that changes nothing publishes nothing."""
+def start(
+    state: State,
+    rules: Rules,
+    catalog: Catalog | None = None,
+    built: Contents | None = None,
+    keep_items: timedelta | None = None,
+) -> None:
+    """Make or take up the site, with `keep_items` if it has feeds. A restart that changes nothing publishes nothing."""
     if built is not None and built.guarantee is None:
         raise OptionError("That model was built with --no-privacy, and cannot be published. Build it again without.")
     state.database.migrate()
@@ -38,7 +49,8 @@ def start(state: State, rules: Rules, catalog: Catalog | None = None, built: Con
         earlier = site.rules
         site.set(rules=msgspec.json.encode(rules))
         changes = [is_new, rules != earlier, catalog and _take_file(site, catalog), built and _start_from(site, built)]
-        sensitive.require_categories(rules.sensitive, site.catalog)
+        changes.append(keep_items is not None and _keep_stories(site, keep_items))
+        sensitive.require_categories(rules.sensitive, site.own_catalog)
         if rules.sensitive and site.catalog and (is_new or rules.sensitive != earlier.sensitive):
             sensitive.refuse_slips(rules.sensitive, site.catalog)
         if is_new or _must_reopen(site, earlier):
@@ -58,6 +70,21 @@ def set_catalog(state: State, catalog: Catalog, *, from_file: bool = False) -> N
             return
         site.publish()
     log.info("Published a catalogue of %d items.", len(catalog.ids))
+
+
+def shelve(state: State, fresh: Mapping[str, list[Story]]) -> None:
+    """Take in the feeds that have changed, and drop what has expired. Republish only if the catalogue then differs."""
+    with state.changing() as site:
+        if site.shelf is None:  # a backup may date from before the first --feed
+            raise StateError("The database has no place for the feeds' items. Start the server again.")
+        shelf = site.shelf.after(fresh, now := int(site.now))
+        if shelf == site.shelf and len(shelf.live(now)) == shelf.shown:
+            return
+        if site.set_shelf(shelf):
+            site.publish()
+            log.info("Published a catalogue with %d items from feeds.", site.shelf.shown)
+        if fresh and not site.shelf.shown and any(shelf.feeds.values()):
+            log.warning("Every item in the feeds has expired. See --keep-items.")
 
 
 def roll_back(state: State, release: int | None = None) -> None:
@@ -104,8 +131,15 @@ def _must_reopen(site: Site, earlier: Rules) -> bool:
     return terms(epoch).guarantee != rules.guarantee or needs_a_count
 
 
+def _keep_stories(site: Site, keep: timedelta) -> bool:
+    seconds = math.ceil(keep.total_seconds())
+    if site.shelf and site.shelf.keep_seconds == seconds:
+        return False
+    return site.set_shelf(msgspec.structs.replace(site.shelf or Shelf(seconds), keep_seconds=seconds))
+
+
 def _take_file(site: Site, catalog: Catalog) -> bool:
-    digest = hashlib.sha256(msgspec.json.encode([catalog.ids, catalog.titles, catalog.categories])).hexdigest()
+    digest = hashlib.sha256(msgspec.json.encode(replace(catalog, notes=()))).hexdigest()
     if is_new := digest != site.row.catalog_file:
         site.set(catalog_file=digest)
         site.set_catalog(catalog)
@@ -116,8 +150,8 @@ def _start_from(site: Site, built: Contents) -> bool:
     if (digest := hashlib.sha256(file.encode(built)).hexdigest()) == site.row.model_file:
         return False
     site.set(model_file=digest)
-    if built.from_catalog and site.catalog is None:
-        site.set_catalog(Catalog(built.items, built.titles, built.categories))
+    if built.from_catalog and site.own_catalog is None:
+        site.set_catalog(Catalog(built.items, built.titles, built.categories, details=built.details))
     current = site.release()
     if current.totals.epochs and built.guarantee and current.model.guarantee:
         built = replace(built, guarantee=built.guarantee.and_also(current.model.guarantee))

@@ -19,34 +19,43 @@ from reticent.server import operations, sensitive
 from reticent.server.app import REFRESHING, App
 from reticent.server.catalogs import CatalogFile
 from reticent.server.database import Database
+from reticent.server.download import FeedAddress
 from reticent.server.epochs import Steward
 from reticent.server.faults import Faults
 from reticent.server.keys import KeyFolder
-from reticent.server.settings import Settings
+from reticent.server.polling import Poller
+from reticent.server.settings import Settings, duration
 from reticent.server.state import State
 from reticent.wire.envelope import read_model
 
 log = logging.getLogger("reticent")
 
 _TICK, _FILE_TICK, _PAUSE_AFTER_FAULT = 0.1, 1.0, 2.0
+_WAIT_FOR_FEEDS = 3.0  # so that the first model served has their items, unless one is slow
 _OBJECTS_PER_COLLECTION = 50_000
 
 
 def serve(settings: Settings) -> None:
     """Until interrupted. Whatever can be refused is refused before the state is touched."""
     rules, options = settings.rules(), _catalog_options(settings)
-    watched = CatalogFile(settings.catalog, options) if settings.catalog else None
+    watched = CatalogFile(settings.catalog_files, options) if settings.catalog_files else None
+    feeds = [FeedAddress.of(text) for text in settings.feeds]
+    interval, keep = duration("--feed-interval", settings.feed_interval), duration("--keep-items", settings.keep_items)
     catalog = watched.read() if watched else None
     built = read_model(settings.model) if settings.model else None
     for note in catalog.notes if catalog else ():
         log.info("%s", printable(note))
     with _listener(settings) as listener, closing(_database(settings)) as database:
         state, faults = State(database, KeyFolder(settings.key_folder)), Faults()
-        operations.start(state, rules, catalog, built)
+        operations.start(state, rules, catalog, built, keep if feeds else None)
         _repeat(REFRESHING, state.refresh, _TICK, faults)
         _repeat("Closing an epoch", Steward(state).step, _TICK, faults)
         if watched:
             _repeat("Updating the catalogue", lambda: _follow(watched, state), _FILE_TICK, faults)
+        if feeds:
+            poller = Poller(state, feeds, interval, faults)
+            _repeat("Storing the feeds' items", poller.step, _TICK, faults)
+            poller.has_polled.wait(_WAIT_FOR_FEEDS)
         config = uvicorn.Config(
             App(state, faults, settings.rate_limit, options),
             lifespan="off",

@@ -18,7 +18,7 @@ site = Table(
 )
 
 documents = Table(
-    "documents",  # the catalogue and the published file, which are large and change rarely
+    "documents",  # the catalogue, the feeds' stories and the published file, which are large and change rarely
     metadata,
     Column("name", Text, primary_key=True),
     Column("body", LargeBinary, nullable=False),

@@ -43,7 +43,7 @@ class Settings:
     port: int = 8000
     trusted_proxies: str = "127.0.0.1,::1"
     rate_limit: int = 6000
-    catalog: str | None = None
+    catalog: str | list[str] | None = None
     catalog_item: str | int | None = None
     catalog_title: str | int | None = None
     catalog_category: str | int | None = None
@@ -62,6 +62,9 @@ class Settings:
     catalog_separator: str | None = None
     catalog_header: bool | None = None
     catalog_encoding: str | None = None
+    feed: str | list[str] | None = field(default=None, repr=False)
+    feed_interval: str = "5m"
+    keep_items: str = "30d"
     model: str | None = None
     sensitive: str | dict[str, list[str] | str] | None = None
     epsilon: float = DEFAULT_EPSILON
@@ -87,6 +90,14 @@ class Settings:
     def key_folder(self) -> Path:
         return Path(self.keys) if self.keys else Path(self.state) / "keys"
 
+    @property
+    def catalog_files(self) -> list[str]:
+        return _several(self.catalog)
+
+    @property
+    def feeds(self) -> list[str]:
+        return _several(self.feed)
+
     def rules(self) -> Rules:
         guarantee, shortest = Guarantee(self.epsilon, self.delta, UNIT), duration("--epoch", self.epoch)
         if not _SHORTEST_EPOCH <= shortest <= LONGEST_EPOCH:
@@ -103,6 +114,10 @@ def duration(option: str, text: str) -> timedelta:
     return timedelta(seconds=float(match[1]) * unit)
 
 
+def _several(given: str | list[str] | None) -> list[str]:
+    return list(dict.fromkeys(filter(None, [given] if isinstance(given, str) else given or ())))
+
+
 def _configured(path: Path) -> dict[str, Any]:
     """A path in the file is relative to the file."""
     values = {name.replace("-", "_").lower(): value for name, value in _toml(path).items()}
@@ -111,6 +126,10 @@ def _configured(path: Path) -> dict[str, Any]:
     for name, value in values.items():
         if isinstance(value, str) and (name in _PATHS or (name == "sensitive" and _names_a_file(value))):
             values[name] = str(path.parent / Path(value).expanduser())
+        elif name == "catalog" and isinstance(value, list):
+            values[name] = [
+                str(path.parent / Path(each).expanduser()) if isinstance(each, str) else each for each in value
+            ]
     return values
 
 

@@ -1,5 +1,6 @@
 """The site's state within one transaction, and the signed file that is made from it."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -9,12 +10,13 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from reticent.aggregation.release import Release, listed
 from reticent.aggregation.totals import Totals
-from reticent.data.catalog import Catalog
+from reticent.data.catalog import Catalog, with_stories
 from reticent.models import file
 from reticent.server.keys import KeyFolder
 from reticent.server.schema import documents, epochs, releases, site
 from reticent.server.sensitive import can_be_applied
 from reticent.server.settings import Rules
+from reticent.server.shelf import Shelf
 from reticent.wire.publication import Epoch, Manifest, Signer, sign
 
 RELEASES_KEPT = 8
@@ -42,12 +44,35 @@ class Site:
 
     @cached_property
     def catalog(self) -> Catalog | None:
+        """What is published: the operator's own catalogue, and beside it the feeds' stories."""
+        body = self.document("catalog with stories")
+        return self.own_catalog if body is None else msgspec.json.decode(body, type=Catalog)
+
+    @cached_property
+    def own_catalog(self) -> Catalog | None:
         body = self.document("catalog")
         return None if body is None else msgspec.json.decode(body, type=Catalog)
 
+    @cached_property
+    def shelf(self) -> Shelf | None:
+        body = self.document("shelf")
+        return None if body is None else msgspec.json.decode(body, type=Shelf)
+
     def set_catalog(self, catalog: Catalog) -> None:
-        self.catalog = Catalog(catalog.ids, catalog.titles, catalog.categories)
-        self._put("catalog", msgspec.json.encode(self.catalog))
+        self.catalog = self.own_catalog = replace(catalog, notes=())
+        self._put("catalog", msgspec.json.encode(self.own_catalog))
+        if self.shelf:
+            self.set_shelf(self.shelf)
+
+    def set_shelf(self, shelf: Shelf) -> bool:
+        """True if that changes the catalogue."""
+        live = shelf.live(int(self.now))
+        self.shelf = msgspec.structs.replace(shelf, shown=len(live))
+        self.catalog = with_stories(self.own_catalog, live)
+        self._put("shelf", msgspec.json.encode(self.shelf))
+        if is_new := (body := msgspec.json.encode(self.catalog)) != self.document("catalog with stories"):
+            self._put("catalog with stories", body)
+        return is_new
 
     def epochs(self, *states: str) -> list[Row[Any]]:
         return list(self.db.execute(select(epochs).where(epochs.c.state.in_(states)).order_by(epochs.c.number)))
