@@ -2,7 +2,7 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -169,7 +169,7 @@ def test_an_import_can_tighten_the_policy_and_never_loosen_it(site, tmp_path):
     strict.set_policy(
         decoys=3, keep=0.6, cap=1, keep_days=2, max_delta=1e-6, noise=1, substitute="neutral", min_reads=9
     )
-    lax.set_policy(max_epsilon=1e9, cap=99, keep_days=90, substitute="positive", rate=0, withheld_categories=[])
+    lax.set_policy(max_epsilon=1e9, cap=99, keep_days=90, substitute="positive", rate=0, withheld_topics=[])
     policy = strict.policy
     strict.export(tmp_path / "strict.json")
     lax.export(tmp_path / "lax.json")
@@ -255,6 +255,41 @@ def test_a_mistake_is_named_without_the_item(device, mistake):
         mistake(device)
     assert "secret" not in str(raised.value)
     assert not device.events()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda device: device.record("a", at=date(2026, 1, 1)), "datetime or Unix seconds"),
+        (lambda device: device.record("a", at="2026-01-01"), "datetime or Unix seconds"),
+        (lambda device: device.record("a", at=datetime.min), "from 1970"),
+        (lambda device: device.set_policy(decoys=0.4), "whole number"),
+        (lambda device: device.set_policy(withheld_topics="Sport"), "among politics"),
+        (lambda device: device.withhold(categories=""), "A category"),
+        (lambda device: device.export(None), "must be a path"),
+        (lambda device: device.import_profile(None), "must be a path"),
+        (lambda _: reticent.Device(None), "folder must be a path"),
+        (lambda device: reticent.Device(device.folder, profile=""), "profile's name"),
+        (lambda device: reticent.Device(device.folder, opt_out=""), "opt_out"),
+    ],
+)
+def test_a_mistake_s_message_names_its_cause(device, mistake, cause):
+    with pytest.raises(reticent.OptionError, match=cause):
+        mistake(device)
+
+
+def test_nothing_is_imported_while_paused(device, clock, tmp_path):
+    other = reticent.Device(tmp_path / "other", clock=clock)
+    other.record("story")
+    other.set_policy(cap=1)
+    other.export(tmp_path / "mine.json")
+    at = f"{datetime.fromtimestamp(clock.now - 60, UTC):%d/%b/%Y:%H:%M:%S}"
+    (tmp_path / "access.log").write_text(f'::1 - - [{at} +0000] "GET /story HTTP/1.1" 200 512\n')
+    device.pause()
+    for take, name in ((device.import_profile, "mine.json"), (device.import_log, "access.log")):
+        with pytest.raises(reticent.OptionError, match="paused"):
+            take(tmp_path / name)
+    assert (device.events(), device.policy.cap) == ([], 4)
 
 
 def test_no_repr_shows_the_history(site):

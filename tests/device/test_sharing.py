@@ -121,8 +121,29 @@ class TestWhatLeaves:
 
     def test_the_reader_chooses_the_categories(self, site):
         device = site.device(SPORT[0], TRAVEL[0], POLITICS[0], HEALTH[0])
-        device.set_policy(withheld_categories=["Health", "SPORT"])
+        device.set_policy(withheld_categories="SPORT")
+        assert set(device.preview()["ratings"]) == {TRAVEL[0]}
+        device.set_policy(withheld_topics=["Health"])
         assert set(device.preview()["ratings"]) == {TRAVEL[0], POLITICS[0]}
+
+    def test_a_slip_in_a_category_is_refused_or_before_the_first_sync_understood(self, site):
+        device = site.device(SPORT[0], TRAVEL[0])
+        device.withhold(categories="Sports")
+        assert list(device.preview()["ratings"]) == [TRAVEL[0]]
+        for name, cause in (("Travels", "Did you mean 'travel'"), ("/food/", "covers no item")):
+            with pytest.raises(reticent.OptionError, match=cause):
+                device.withhold(categories=name)
+        device.withhold(categories=[" TRAVEL", "sex"])
+        assert device.preview() is None
+
+    def test_a_category_on_a_site_with_none_stops_sharing(self, start):
+        device = start(catalog=None, sensitive="none").device("/sport/final")
+        device.withhold(categories="Sport")
+        with pytest.raises(reticent.SharingError, match="gives its items none"):
+            device.share()
+        with pytest.raises(reticent.OptionError, match="covers no item"):
+            device.withhold(categories="Travel")
+        device.withhold(categories="/travel/")
 
     def test_with_no_catalogue_prefixes_are_withheld_and_queries_dropped(self, start):
         site = start(catalog=None, sensitive="health=/clinic/")
@@ -200,6 +221,14 @@ class TestOneContribution:
         site.next_day()
         assert not too_late.withdraw()
         assert too_late.budget.contributions == 1
+
+    def test_it_is_withdrawn_once_even_after_its_reads_have_expired(self, site, tap):
+        device = site.device(*SPORT, server=tap.url)
+        device.share()
+        site.clock.now += 60
+        device.set_policy(keep_days=1e-4)
+        assert (device.events(), device.withdraw(), site.held()) == ([], True, [])
+        assert (device.withdraw(), len(tap.bodies)) == (False, 2)
 
     def test_a_withdrawn_read_is_not_sent_again(self, site):
         device = site.device(*SPORT)

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 import reticent
 from harness import SPORT
+from reticent.device import remote
 from reticent.wire.publication import Signer, public_key, sign, unpack
 
 
@@ -71,3 +72,12 @@ def test_devices_follow_rotations_and_then_refuse_the_old_key(site, tap, device)
     tap.serve_instead(sign(replace(manifest, version=99), model, stolen))
     with pytest.raises(reticent.ServerError, match="does not trust"):
         site.device(folder=device.folder, server=tap.url, key=first).sync()
+
+
+def test_loopback_never_goes_through_a_proxy(site, tap, monkeypatch, request):
+    monkeypatch.setenv("http_proxy", tap.url)
+    monkeypatch.setenv("no_proxy", "")
+    remote._opener.cache_clear()
+    request.addfinalizer(remote._opener.cache_clear)
+    assert site.device(SPORT[0]).share()
+    assert not tap.requests

@@ -55,7 +55,10 @@ class Device:
     ) -> None:
         if not isinstance(model, Model | None):
             raise OptionError("model must come from reticent.load or reticent.build.")
-        self.folder, self._name, self._clock = Path(folder).absolute(), item_id(profile), clock
+        if not isinstance(profile, str | int) or not isinstance(opt_out, bool | None):
+            raise OptionError("profile must be a name, and opt_out True, False or None.")
+        self.folder, self._name = _path("folder", folder).absolute(), item_id(profile, "A profile's name")
+        self._clock = clock
         self._remote = None if server is None else Remote.at(server, allow_http=allow_http)
         self._mirror = Mirror(self.folder, key, model)
         self._opt_out = os.environ.get("DO_NOT_TRACK", "0") not in ("", "0") if opt_out is None else opt_out
@@ -124,13 +127,13 @@ class Device:
 
     def export(self, path: FilePath) -> None:
         """Write all that the device knows of this profile as JSON."""
-        check_output(path, inputs=[self.folder / store.FILE])
+        check_output(_path("path", path), inputs=[self.folder / store.FILE])
         with self._open() as profile, replacing(path, private=True) as out:
             out.write(archive.export(profile.shelf, profile.choices, profile.now))
 
     def import_profile(self, path: FilePath) -> int:
         """Take over an export's events and ledger, and its policy where stricter. Returns how many events were new."""
-        exported = archive.read(path, self._clock())
+        exported = archive.read(_path("path", path), self._clock())
         with self._open() as profile:
             return profile.take_over(exported)
 
@@ -194,7 +197,7 @@ class Device:
             profile.set_policy(profile.choices.policy.changed(**changes))
 
     def withhold(self, items: Ids = (), *, categories: Ids = ()) -> None:
-        """Never share these either. A category may also be a topic or an address prefix."""
+        """Never share these either. A category may also be a tag, topic or address prefix, and must cover an item."""
         with self._open() as profile:
             profile.withhold(id_texts(items), id_texts(categories))
 
@@ -311,6 +314,12 @@ class Device:
 class Ratings(dict[str, Interest]):
     def __repr__(self) -> str:
         return f"Ratings({len(self):,} items)"
+
+
+def _path(name: str, value: FilePath) -> Path:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
+        raise OptionError(f"{name} must be a path, as text or a Path.")
+    return Path(value)
 
 
 def _yes_or_no(answer: bool) -> bool:

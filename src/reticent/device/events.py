@@ -48,10 +48,10 @@ class Event(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
         )
 
 
-def item_id(item: Id) -> str:
+def item_id(item: Id, what: str = "An item's id") -> str:
     text = id_text(item)
     if not 0 < len(text) <= MAX_ID_LENGTH or re.search("[\ud800-\udfff]", text):
-        raise OptionError(f"An item's id must be valid text of 1 to {MAX_ID_LENGTH:,} characters.")
+        raise OptionError(f"{what} must be valid text of 1 to {MAX_ID_LENGTH:,} characters.")
     return text
 
 
@@ -64,7 +64,10 @@ def number(name: str, value: object, low: float = 0, high: float = math.inf) -> 
 
 def moment(at: datetime | float | None, now: float) -> float:
     """A time ahead of the clock would put off the event's expiry."""
-    seconds = now if at is None else at.timestamp() if isinstance(at, datetime) else number("at", at)
+    try:
+        seconds = now if at is None else number("at", at.timestamp() if isinstance(at, datetime) else at)
+    except (ValueError, OverflowError, OSError):
+        raise OptionError("at must be a datetime or Unix seconds, from 1970 on.") from None
     if seconds > now + DAY:
         raise OptionError("An event cannot lie in the future. Give its time as a datetime or in Unix seconds.")
     return min(seconds, now)

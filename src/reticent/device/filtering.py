@@ -6,14 +6,12 @@ from itertools import accumulate, takewhile
 
 import msgspec
 
-from reticent.device.naming import public_id
 from reticent.device.policy import Choices
 from reticent.device.sync import Published
+from reticent.device.withholding import Withholding
 from reticent.errors import SharingError
-from reticent.models.contents import Contents
 from reticent.privacy.obfuscation import LOWEST_LIKE, Blur, Dice, LocalEpsilon, RandomisedResponse
 from reticent.wire.contribution import MAX_BYTES, MAX_ID_LENGTH, MAX_ITEMS
-from reticent.wire.sensitive import Withheld
 
 _ENVELOPE_BYTES = 100
 
@@ -38,13 +36,7 @@ class Sieve:
             raise SharingError("Nothing can be shared until the site says which items are sensitive (--sensitive).")
         self._policy, self._secret, self._contents = choices.policy, choices.secret, published.model.contents
         self._overall = published.manifest.star_shares
-        self._categories = Withheld.of(self._policy.withheld_categories, topics)
-        self._items = {public_id(item, self._contents) for item in self._policy.withheld_items}
-
-    def withholds(self, item: str) -> bool:
-        if (number := self._contents.numbers.get(item)) is None:
-            return item in self._items or self._categories.covers(item)
-        return self._contents.items[number] in self._items or _covers(self._categories, self._contents, number)
+        self.withholds = Withholding(self._policy, topics, self._contents).covers
 
     def passes(self, item: str) -> bool:
         """An item missing from the catalogue is of no known category, so it stays behind."""
@@ -71,11 +63,6 @@ class Sieve:
         reported = sorted(response.report(set(likes), items, dice), key=lambda item: dice.roll(b"order", item))
         ratings = dict.fromkeys(_fitting(reported, {}), LOWEST_LIKE) if likes else {}
         return Layer(likes, ratings, response.epsilon(len(likes)))
-
-
-def _covers(withheld: Withheld, contents: Contents, number: int) -> bool:
-    categories = contents.categories[number] if contents.categories else ()
-    return withheld.covers(contents.items[number], categories, contents.details, number)
 
 
 def _fitting(items: list[str], beside: Mapping[str, int]) -> Iterator[str]:

@@ -43,6 +43,8 @@ class Outgoing:
     """Reads that the next revision takes anew."""
     charge: str = ""
     """In the ledger, for a first revision to be refunded if it is late."""
+    is_withdrawn: bool = False
+    """Whether the server has stored an empty revision. `layer` is also empty once its reads have expired."""
 
     @property
     def message(self) -> Message:

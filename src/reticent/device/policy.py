@@ -12,6 +12,7 @@ from reticent.wire.sensitive import TOPICS
 
 MAX_DECOYS = 500
 
+_COUNTS = ("decoys", "min_reads")
 _RANGES = {
     "rate": (0, 1),
     "extreme_rate": (0, 1),
@@ -30,8 +31,10 @@ _RANGES = {
 class Policy:
     """What may leave the device, in what form and on what terms, and how long the history is kept."""
 
-    withheld_categories: frozenset[str] = field(default=frozenset(TOPICS), repr=False)
-    """Topics, categories of the catalogue, or address prefixes."""
+    withheld_topics: frozenset[str] = field(default=frozenset(TOPICS), repr=False)
+    """Apart from the categories, so that choosing those cannot let these out."""
+    withheld_categories: frozenset[str] = field(default=frozenset(), repr=False)
+    """Categories or tags of the catalogue, or address prefixes."""
     withheld_items: frozenset[str] = field(default=frozenset(), repr=False)
     substitute: Substitute | None = None
     rate: float = 0.3
@@ -56,10 +59,18 @@ class Policy:
         for name, (low, high) in _RANGES.items():
             if (value := getattr(self, name)) is not None or name != "extreme_rate":
                 value = number(name, value, low, high)
-                object.__setattr__(self, name, round(value) if name in ("decoys", "min_reads") else value)
+                if name in _COUNTS and not value.is_integer():
+                    raise OptionError(f"{name} must be a whole number.")
+                object.__setattr__(self, name, int(value) if name in _COUNTS else value)
         if self.substitute not in (None, *get_args(Substitute)):
             raise OptionError(f"substitute must be None or one of {', '.join(get_args(Substitute))}.")
-        categories = frozenset(item_id(name).casefold() for name in id_texts(self.withheld_categories))
+        topics = frozenset(name.casefold() for name in id_texts(self.withheld_topics))
+        if not topics.issubset(TOPICS):
+            raise OptionError(
+                f"withheld_topics must be among {', '.join(TOPICS)}. For others, see withheld_categories."
+            )
+        object.__setattr__(self, "withheld_topics", topics)
+        categories = frozenset(item_id(name, "A category").casefold() for name in id_texts(self.withheld_categories))
         object.__setattr__(self, "withheld_categories", categories)
         object.__setattr__(self, "withheld_items", frozenset(map(item_id, id_texts(self.withheld_items))))
 
@@ -73,6 +84,7 @@ class Policy:
         response = other if other.decoys and not self.decoys else self
         return replace(
             self,
+            withheld_topics=self.withheld_topics | other.withheld_topics,
             withheld_categories=self.withheld_categories | other.withheld_categories,
             withheld_items=self.withheld_items | other.withheld_items,
             substitute=blur.substitute,

@@ -18,7 +18,8 @@ from reticent.device.policy import Choices, Policy
 from reticent.device.sharing import Sharing
 from reticent.device.store import Shelf, profile_names
 from reticent.device.sync import Mirror, Published
-from reticent.errors import SharingError
+from reticent.device.withholding import require_matches
+from reticent.errors import OptionError, SharingError
 from reticent.models.model import Model
 from reticent.wire.publication import Epoch
 
@@ -75,6 +76,8 @@ class Profile:
 
     def add_new(self, events: Iterable[Event]) -> int:
         """Importing the same events again adds nothing."""
+        if self.choices.paused:
+            raise OptionError("Nothing was imported, because recording is paused. Call pause(False) first.")
         identity = attrgetter("item", "kind", "at")
         held, new = Counter(map(identity, self.shelf.events())), []
         for event in events:
@@ -115,8 +118,10 @@ class Profile:
             self.choose(policy=policy)
             self._expire()
 
-    def withhold(self, items: Iterable[str], categories: Iterable[str]) -> None:
+    def withhold(self, items: Iterable[str], categories: list[str]) -> None:
         """The last preview stands, less these."""
+        if categories and self.published:
+            require_matches(categories, self.published.model.contents)
         policy = self.choices.policy
         self.choose(
             policy=policy.changed(

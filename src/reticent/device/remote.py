@@ -9,7 +9,7 @@ from http.client import HTTPException
 from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import OpenerDirector, Request, build_opener
+from urllib.request import OpenerDirector, ProxyHandler, Request, build_opener
 
 import msgspec
 
@@ -71,7 +71,7 @@ class Remote:
         request = Request(self.url + path, body, headers | {"User-Agent": "reticent"})
         try:
             try:
-                response = _opener().open(request, timeout=_TIMEOUT)
+                response = _opener(_is_loopback(urlsplit(self.url).hostname or "")).open(request, timeout=_TIMEOUT)
             except HTTPError as error:
                 response = error
             with response:
@@ -82,8 +82,9 @@ class Remote:
 
 
 @cache
-def _opener() -> OpenerDirector:
-    return build_opener()
+def _opener(is_direct: bool) -> OpenerDirector:
+    """Plain HTTP is allowed to loopback because it stays on this machine, which through a proxy it would not."""
+    return build_opener(ProxyHandler({} if is_direct else None))
 
 
 def _is_loopback(host: str) -> bool:

@@ -138,6 +138,8 @@ def withdrawal(shelf: Shelf, epoch: Epoch) -> Outgoing | None:
     if outgoing is None or outgoing.status == "late":
         shelf.drop(Outgoing)
         return None
+    if outgoing.is_withdrawn:
+        return None
     is_retry = outgoing.status == "unconfirmed" and not outgoing.layer.ratings and not outgoing.is_edited
     revision = outgoing.revision + (not is_retry)
     shelf.put(empty := Outgoing(epoch, outgoing.id, revision, Layer([], {}), attempts=outgoing.attempts + 1))
@@ -150,7 +152,7 @@ def settle(shelf: Shelf, sent: Outgoing, *, was_stored: bool, now: float) -> boo
     if outgoing is None or (outgoing.id, outgoing.revision, outgoing.epoch) != (sent.id, sent.revision, sent.epoch):
         return False  # erased or overtaken meanwhile
     if was_stored:
-        shelf.put(replace(outgoing, status="stored"))
+        shelf.put(replace(outgoing, status="stored", is_withdrawn=not sent.layer.ratings))
     elif outgoing.attempts == 1:
         DeviceLedger(shelf.db, now).take_back(outgoing.charge)
         shelf.put(replace(outgoing, status="late", attempts=0))
