@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from huggingface_hub import snapshot_download
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from sqlalchemy import make_url
@@ -25,6 +26,15 @@ def public_data():
     if not folder.is_dir():
         _lacking("no public data sets: set RETICENT_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """The folder of a small sentence model, of 90 MB, which is downloaded once."""
+    try:
+        return Path(snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=["tokenizer.json", "onnx/model.onnx"]))
+    except OSError:
+        _lacking("no embedding model: Hugging Face cannot be reached")
 
 
 @pytest.fixture(autouse=True)
