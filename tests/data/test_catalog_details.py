@@ -87,7 +87,8 @@ def test_what_may_be_confidential_is_not_guessed(name):
         (["1,299", "4.50"], [1299, 4.5]),
         (["1,299", "4,50"], [1.299, 4.5]),
         (["¥1,299", "¥800"], [1299, 800]),
-        (["5", "10-20", "-3", "20%", "5k", "1.2.3", "on request"], [5, *[None] * 6]),
+        (["5", "10-20", "-3", "20%", "5k", "1.2.3", "on request", "#DIV/0!"], [5, *[None] * 7]),
+        (["1.2995E+03", "5e0"], [1299.5, 5]),
     ],
 )
 def test_prices(column, cells, prices):
@@ -104,7 +105,7 @@ def test_a_price_with_two_readings_is_not_guessed(column):
 
 def test_stock(column):
     gone = ["0", "0.0", "-2", "Out of stock", "SOLD_OUT", "no", "FALSE", "https://schema.org/OutOfStock", "0 left"]
-    there = ["3", "1,200", "0.5", "10+", "Only 2 left", "in_stock", "yes", "preorder"]
+    there = ["3", "1,200", "1\xa0200", "0.5", "10+", "Only 2 left", "in_stock", "yes", "preorder"]
     assert column("availability", [*gone, *there, None]).stock == [0] * len(gone) + [1] * len(there) + [None]
     assert column("sold_out", ["true", "0", "no", "sold out"]).stock == [0, 1, 1, 0]
 
@@ -167,6 +168,11 @@ def test_a_guess_that_cannot_be_read_is_left_out_with_a_note(columns):
     catalog = read_catalog(pl.DataFrame({"item": ["a"], "title": ["A"], **columns}))
     assert (catalog.ids, catalog.texts, *vars(catalog.details).values()) == (["a"], *[None] * 11)
     assert any(note.startswith("Left unread") for note in catalog.notes)
+
+
+def test_a_line_break_in_a_title_before_cells_with_commas(save):
+    catalog = read_catalog(save('item,title,category,text\n1,"One\ntwo",A,"Warm, dry"\n'))
+    assert (catalog.titles, catalog.texts) == (["One\ntwo"], ["Warm, dry"])
 
 
 def test_unreadable_cells_are_named(save):

@@ -109,6 +109,7 @@ def test_declared_entities_are_not_expanded(save):
         (RSS[:-20], "cut short"),
         (RSS.replace("</link>", "", 1), "not valid XML"),
         (json.dumps(JSON)[:-5], "cut short"),
+        ("// saved today\n" + json.dumps(JSON, indent=1), "not a valid JSON Feed"),
         (json.dumps(JSON | {"items": [3]}), r"items\[0\]"),
         ("<!doctype html><html><p>Not found", "not valid XML"),
         ('<?xml version="1.0"?><urlset/>', "not RSS"),
@@ -117,7 +118,7 @@ def test_declared_entities_are_not_expanded(save):
         (rss(entry()), "no address and no guid"),
         (rss("<item/>" * (feeds.MAX_FEED_ITEMS + 1)), "more than 100,000 items"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_feed_is_refused(save, content, cause):
     with pytest.raises(DataError, match=cause):

@@ -29,7 +29,7 @@ _ON_SALE = (
     f"{_SCHEMA}(yes|y|true|t|(in|low)stock|low|available(fororder)?|limited(availability|stock)?|unlimited"
     "|(on)?(pre|back)order|presale|onlineonly|instoreonly)"
 )
-_COUNT = r"(?i)(?:only |[>~] ?)?([+-]?\d{1,15}(?:[,.' ]\d{3})*)([.,]\d*)?\+?(?: ?[^\W\d][^\d]*)?"
+_COUNT = r"(?i)(?:only |[>~] ?)?([+-]?\d{1,15}(?:[,.'\s]\d{3})*)([.,]\d*)?\+?(?: ?[^\W\d][^\d]*)?"
 _MOST_IN_STOCK = 2**31 - 1
 
 
@@ -90,7 +90,7 @@ def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
 
 def _count(cell: str) -> int | None:
     if match := re.fullmatch(_COUNT, cell):
-        whole = int(re.sub(r"[,.' ]", "", match[1]))
+        whole = int(re.sub(r"[,.'\s]", "", match[1]))
         return min(max(whole, 0), _MOST_IN_STOCK) or int(match[1] == "0" and bool((match[2] or "").strip(".,0")))
     return 0 if names.matches(_SOLD_OUT, cell) else 1 if names.matches(_ON_SALE, cell) else None
 

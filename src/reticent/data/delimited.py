@@ -121,7 +121,8 @@ class _Parser:
 
     def _check_spanning(self, lines: pl.DataFrame) -> None:
         """Between two stray quotes, other readers' rows would pass for the text of one cell."""
-        inner = [line.split(self.separator) for line in lines["text"][1:] if line.strip()]
+        unquoted = lines["text"][1:].str.replace_all(f'({self._mark})"[^"]*"', "$1")
+        inner = [line.split(self.separator) for line in unquoted if line.strip()]
         # In prose, a space follows the comma.
         rows = sum(len(cells) >= max(self.shape.width, 2) and not cells[1].startswith(" ") for cells in inner)
         if 2 * rows > len(inner):

@@ -22,6 +22,7 @@ MAX_FEED_ITEMS = 100_000
 _START_BYTES = 1 << 16
 _XML = re.compile(rb"<(\?xml|!--|!doctype|(\w+:)?(rss|feed|rdf|html)[\s>])", re.IGNORECASE)
 _JSON_FEED = re.compile(rb'"version"\s*:\s*"https?:[\\/]+(www\.)?jsonfeed\.org|\A\{[^{}]*"items"\s*:\s*\[\s*\{')
+_BEFORE_JSON = (b"{", b"//", b"/*", b"```")  # with any but the first it is refused, and not taken for a list of ids
 _ENTRY = re.compile(rb"<(item|entry)[\s>/]")
 _FIRST_PICTURE = r"""(?i)<img\s(?:[^<>]*?\s)?src=["']([^"'<>]+)"""
 _LONGEST = {"title": 1000, "publisher": 200, "language": 35}
@@ -32,7 +33,9 @@ def is_feed(stream: IO[bytes]) -> bool:
     start = stream.read(_START_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
     stream.seek(0)
     is_json_lines = re.match(rb"\{.*\}\s*\n\s*\{", start)
-    return bool(_XML.match(start) or (start.startswith(b"{") and not is_json_lines and _JSON_FEED.search(start)))
+    return bool(
+        _XML.match(start) or (start.startswith(_BEFORE_JSON) and not is_json_lines and _JSON_FEED.search(start))
+    )
 
 
 def feed_table(name: str, stream: IO[bytes], notes: Notes) -> Table:
@@ -47,7 +50,7 @@ def read_feed(name: str, content: bytes, notes: Notes, headers: Mapping[str, str
     if len(content) > MAX_FEED_BYTES:
         raise DataError(f"{name} is larger than {MAX_FEED_BYTES >> 20} MiB, the limit for a feed.")
     content, headers = content.removeprefix(codecs.BOM_UTF8), headers or {}
-    if content.lstrip().startswith(b"{"):
+    if content.lstrip().startswith(_BEFORE_JSON):
         feed = read_json(name, content, headers.get("content-location", ""))
         _limit_items(name, len(feed.stories))
     else:

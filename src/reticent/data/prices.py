@@ -8,8 +8,9 @@ import polars as pl
 from reticent.errors import DataError
 
 _AMOUNT = re.compile(
-    r"([^\d.,(−-]{0,8}?|[A-Za-z]{1,3}\. ?)([.,]?\d[\d.,' \u2019]{0,24}?)(?:[.,][-–—]{1,2})?( ?[^\d%-]{0,8})"
+    r"([^\d.,(#−-]{0,8}?|[A-Za-z]{1,3}\. ?)([.,]?\d[\d.,' \u2019]{0,24}?)(?:[.,][-–—]{1,2})?( ?[^\d%-]{0,8})"
 )
+_EXPONENT = re.compile(r"\d{1,20}([.,]\d+)?[eE][+-]?0?\d")
 _GROUPED = r"\d*|[1-9]\d{0,2}(%s\d{2,3})*%s\d{3}"
 _WITH_MARK = {
     mark: re.compile(f"({_GROUPED % (between, between)})(?:[{mark}](\\d*))?")
@@ -38,6 +39,8 @@ def _readings(cell: str) -> dict[str, float]:
     """The amount under each decimal mark that fits."""
     if cell.casefold() in _FREE:
         return dict.fromkeys(_WITH_MARK, 0.0)
+    if _EXPONENT.fullmatch(cell):
+        return dict.fromkeys(_WITH_MARK, float(cell.replace(",", ".")))
     match = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", cell))
     if not match or match[3].strip(" .").casefold() in _MULTIPLIERS:
         return {}
