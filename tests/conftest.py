@@ -2,6 +2,7 @@ import os
 import secrets
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import psycopg
@@ -54,6 +55,12 @@ def magazine():
 def model(magazine, tmp_path_factory):
     log, catalog = magazine
     return reticent.build(log, catalog=catalog, ledger=tmp_path_factory.mktemp("ledger") / "ledger", quiet=True)
+
+
+@pytest.fixture(scope="session")
+def without_text():
+    """A model that ranks by popularity and links alone."""
+    return lambda model: reticent.Model(replace(model.contents, features=None))
 
 
 @pytest.fixture(scope="session")

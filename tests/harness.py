@@ -140,7 +140,7 @@ class LocalSite(Client):
     def held(self):
         """The open epoch's contributions, decrypted."""
         epoch = self.state.current.manifest.epoch.number
-        return list(self.state.inbox.ratings(epoch, self.state.keys.epoch_key(epoch)))
+        return [ratings for ratings, _ in self.state.inbox.readings(epoch, self.state.keys.epoch_key(epoch))]
 
     def wait(self, seconds):
         self.clock.now += seconds

@@ -1,12 +1,14 @@
 """The calls that a program makes. Each imports what it needs when called, so that loading a model stays quick."""
 
 from collections.abc import Iterable, Sequence
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal
 
+from reticent.data.durations import duration
 from reticent.data.likes import RatingScale
 from reticent.data.options import read_and_catalog_options
 from reticent.errors import OptionError
-from reticent.evaluation.results import DEFAULT_SWEEP, Evaluation, Protocol
+from reticent.evaluation.results import Evaluation, Protocol
 from reticent.files import FilePath
 from reticent.models.model import Model
 from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
@@ -25,13 +27,14 @@ def load(path: FilePath) -> Model:
 
 
 def build(
-    log: "Source",
+    log: "Source | None" = None,
     *,
     catalog: "CatalogSource | None" = None,
     epsilon: float | None = None,
     delta: float | None = None,
     no_privacy: bool = False,
     model: str = "default",
+    embeddings: str | None = None,
     rating_scale: tuple[float, float] | None = None,
     output: FilePath | None = None,
     dataset: str | None = None,
@@ -44,10 +47,12 @@ def build(
 
     Args:
         log: Paths, or a pandas, Polars or Arrow table, with a row for each time that someone read or rated an item.
+            Without one the model is made from the catalogue alone, and costs no privacy.
         catalog: The public list of items. Without one, only items with many readers can be named.
         epsilon, delta: The guarantee, by default 1 and 1e-6.
         no_privacy: Add no noise. The model then says so, and must not be published.
-        model: "default" or "popularity".
+        model: "default", or one of the others that docs/model.md lists.
+        embeddings: A sentence-embedding model, by name or folder, to compare items with in place of TF-IDF.
         rating_scale: The lowest and highest rating; a like is above their middle. By default it is learned privately.
         output: Also save the model here. If that fails, the same call again saves the same model, at no cost.
         dataset: The ledger's name for these readers, by default that of the log's file.
@@ -57,13 +62,16 @@ def build(
         **reading: How to read the log (`user`, `item`, `layout`, ...) and the catalogue (`catalog_item`, ...).
     """
     from reticent.engines.local import Build, Job
+    from reticent.models.kinds import kind_named
 
     if not isinstance(no_privacy, bool):
         raise OptionError("no_privacy must be True or False.")
     if no_privacy and (epsilon is not None or delta is not None):
         raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
     guarantee = Guarantee(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)
-    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale))
+    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings)
+    if kind_named(model).recipe is None or log is None:
+        return job.without_readers(model, output, Reporter(quiet))
     book, dataset = Ledger(ledger), dataset or job.dataset_name()
     if cap is not None:
         book.set_cap(dataset, cap)
@@ -75,13 +83,17 @@ def evaluate(
     log: "Source",
     *,
     catalog: "CatalogSource | None" = None,
-    models: str | Sequence[str] = ("default", "popularity"),
-    epsilons: float | Iterable[float | None] = DEFAULT_SWEEP,
+    models: str | Sequence[str] | EllipsisType = ...,
+    epsilons: float | Iterable[float | None] | EllipsisType | None = ...,
     delta: float = DEFAULT_DELTA,
-    split: Literal["readers", "time"] = "readers",
-    n: int = 20,
-    draws: int = 3,
+    split: Literal["readers", "time"] | None = None,
+    replay: str | None = None,
+    periods: tuple[int, int] | None = None,
+    sharers: int | None = None,
+    n: int | None = None,
+    draws: int | None = None,
     seed: int = 0,
+    embeddings: str | None = None,
     rating_scale: tuple[float, float] | None = None,
     quiet: bool = False,
     **reading: Any,
@@ -89,20 +101,35 @@ def evaluate(
     """Measure what each model would achieve at each ε, where `None` stands for no privacy.
 
     The figures are exact and so not private. No model leaves this call, and the ledger is not charged. `seed` chooses
-    the split; the noise is drawn afresh `draws` times. The other options are those of `build`.
+    the split; the noise is drawn afresh `draws` times.
+
+    With `replay`, a length of time such as "1h", the log is gone through in time order as a server would publish it.
+    `periods` are the first and the last to score, and `sharers` is how many readers a day share, if not everyone.
+    docs/evaluating.md has the defaults. The other options are those of `build`.
     """
     from reticent.engines.local import Job
     from reticent.evaluation.experiment import run_experiment
-    from reticent.models.recipes import recipe_named
+    from reticent.evaluation.replay import run_replay
 
-    protocol, reporter = Protocol(split=split, n=n, draws=draws, seed=seed), Reporter(quiet)
+    is_replay, reporter = replay is not None, Reporter(quiet)
+    protocol = Protocol(
+        split=("replay" if is_replay else "readers") if split is None else split,
+        n=(10 if is_replay else 20) if n is None else n,
+        draws=(1 if is_replay else 3) if draws is None else draws,
+        seed=seed,
+        period_seconds=None if replay is None else duration("--replay", replay).total_seconds(),
+        periods=periods,
+        sharers=sharers,
+    )
+    if models is ...:
+        models = ("default", "trending" if is_replay else "popularity")
+    if epsilons is ...:
+        epsilons = (DEFAULT_EPSILON, None) if is_replay else (0.5, 1.0, 2.0, 4.0, 8.0, None)
     names = list(dict.fromkeys([models] if isinstance(models, str) else models))
     sweep = dict.fromkeys(epsilons if isinstance(epsilons, Iterable) else [epsilons])
     guarantees = [None if epsilon is None else Guarantee(epsilon, delta) for epsilon in sweep]
     if not names or not guarantees:
         raise OptionError("Give at least one model and one ε.")
-    for name in names:
-        recipe_named(name)
-    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale))
-    interactions, plan = job.read(reporter, need_time=split == "time")
-    return run_experiment(interactions, plan, names, guarantees, protocol, reporter)
+    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings)
+    interactions, plan = job.read(reporter, names, need_time=protocol.split != "readers")
+    return (run_replay if is_replay else run_experiment)(interactions, plan, names, guarantees, protocol, reporter)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from reticent.aggregation import contributions
-from reticent.aggregation.closing import enough_readers
 from reticent.aggregation.contributions import Contributions
 from reticent.aggregation.folding import star_shares
-from reticent.aggregation.release import Release
-from reticent.aggregation.totals import Rates, Step, Totals
+from reticent.aggregation.rates import Rates, Step
+from reticent.aggregation.release import Period, Release
+from reticent.aggregation.totals import Totals
 from reticent.models.counts import item_counts
 from reticent.models.model import Model
 from reticent.privacy.accounting import Guarantee
@@ -29,13 +29,14 @@ def ids(magazine):
     return list(map(str, magazine[1]["item"]))
 
 
+def gathered(ratings, ids):
+    return Contributions.gather(lambda: [(each, {}) for each in ratings], ids, [], select=False)
+
+
 def after(epochs, ids, release=None, half_lives=0.0, curator=None):
     release = release or Release.first(GUARANTEE)
     for epoch in epochs:
-        batch = Contributions(lambda epoch=epoch: epoch, ids, [], select=False)
-        release = release.after(
-            batch, curator or Curator(GUARANTEE), half_lives=half_lives, enough=enough_readers(GUARANTEE)
-        )
+        release = release.after(gathered(epoch, ids), curator or Curator(GUARANTEE), Period(0, half_lives, 1))
         release = Release(Totals.decode(release.totals.encode()), release.model)
     return release
 
@@ -94,7 +95,7 @@ def test_an_epoch_spends_what_the_closing_count_left_and_no_more(readers, ids, s
 
 def test_blocks_add_up_to_the_whole_and_only_listed_likes_count(readers, ids, monkeypatch):
     monkeypatch.setattr(contributions, "_ENTRIES_PER_BLOCK", 100)
-    batch = Contributions(lambda: [*readers[:500], {"unlisted": 5, ids[0]: 2}], ids, [], select=False)
+    batch = gathered([*readers[:500], {"unlisted": 5, ids[0]: 2}], ids)
     expected = [sum(len(items) ** -0.5 for items in readers[:500] if item in items) for item in ids]
     assert batch.total(lambda block: item_counts(block, len(ids))) / BOUND == pytest.approx(expected, rel=1e-4)
 
@@ -102,6 +103,6 @@ def test_blocks_add_up_to_the_whole_and_only_listed_likes_count(readers, ids, mo
 @pytest.mark.parametrize("stars", [[5], [3] * 2500, [1, 2, 3, 4, 5, 5, 5]])
 def test_a_reader_s_vote_on_the_stars_is_bounded(stars):
     ratings = {str(item): each for item, each in enumerate(stars)}
-    votes = Contributions(lambda: [ratings], list(ratings), [], select=False).total_of_all_ratings(star_shares).tolist()
+    votes = gathered([ratings], list(ratings)).total_of_all_ratings(star_shares).tolist()
     assert sum(vote**2 for vote in votes) <= BOUND**2
     assert np.array(votes) / BOUND == pytest.approx(np.bincount(stars, minlength=6)[1:] / len(stars))

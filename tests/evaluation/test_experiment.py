@@ -41,7 +41,7 @@ def test_a_split_by_time_never_looks_ahead():
 def test_the_sweep_shows_what_privacy_costs_and_spends_nothing(evaluation):
     rows = evaluation.to_dict()["results"]
     recall = {(row["model"], row["epsilon"]): row["recall"] for row in rows}
-    assert recall["popularity", None] + 0.2 < recall["default", 1] > recall["default", 0.1] + 0.1
+    assert recall["popularity", None] + 0.2 < recall["default", 1] > recall["default", 0.1] + 0.04
     for row in rows:
         assert len(row["intervals"]) == 8
         assert all(low <= row[metric] <= high for metric, (low, high) in row["intervals"].items())

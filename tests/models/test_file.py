@@ -51,7 +51,7 @@ def test_a_file_of_format_1_still_opens_and_ranks_the_same():
     ]
 
 
-def test_the_manuals_script_ranks_the_same_in_a_browser(model, browser, tmp_path):
+def test_the_manuals_script_ranks_the_same_in_a_browser(model, without_text, browser, tmp_path):
     model.save(tmp_path / "site.model")
     (tmp_path / "page.html").write_text("<!doctype html>")
     page = browser.new_page()
@@ -64,7 +64,7 @@ def test_the_manuals_script_ranks_the_same_in_a_browser(model, browser, tmp_path
     }"""
     data = list((tmp_path / "site.model").read_bytes())
     for history, theirs in zip(histories, page.evaluate(script, [data, histories]), strict=True):
-        ours = model.recommend(history, 10)
+        ours = without_text(model).recommend(history, 10)
         assert [entry["item"] for entry in theirs] == [entry.item for entry in ours]
         assert [entry["score"] for entry in theirs] == pytest.approx([entry.score for entry in ours], rel=1e-4)
     with pytest.raises(Exception, match="damaged"):

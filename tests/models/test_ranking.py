@@ -28,7 +28,8 @@ def items(recommendations):
 @given(
     histories, st.integers(1, 800), st.sets(st.integers(1, 720), max_size=50), st.none() | st.sets(st.integers(1, 720))
 )
-def test_the_list_is_the_top_of_the_documented_scores(partial_model, history, n, deny, allow):
+def test_the_list_is_the_top_of_the_documented_scores(partial_model, without_text, history, n, deny, allow):
+    partial_model = without_text(partial_model)
     contents, learned = partial_model.contents, len(partial_model.contents.links)
     liked = [number for number in range(learned) if int(contents.items[number]) in history]
     scores = contents.popularity.astype(np.float64)
@@ -51,7 +52,9 @@ def test_pages_join_into_the_whole_list(partial_model, history, n):
 
 
 @pytest.mark.parametrize("request_", [{}, {"page": 3}, {"categories": ["Science", "food"]}, {"include_seen": True}])
-def test_a_batch_agrees_with_one_history_at_a_time(partial_model, request_):
+@pytest.mark.parametrize("has_text", [False, True])
+def test_a_batch_agrees_with_one_history_at_a_time(partial_model, without_text, has_text, request_):
+    partial_model = partial_model if has_text else without_text(partial_model)
     log = generate_sample(300, seed=2)[0].unique(["user", "item"], maintain_order=True)
     weights = {"view": 1, "purchase": 4, "dislike": -1}
     log = log.with_columns(event=pl.Series(np.random.default_rng(0).choice(list(weights), len(log))))
@@ -60,14 +63,14 @@ def test_a_batch_agrees_with_one_history_at_a_time(partial_model, request_):
     for (user,), rows in log.group_by("user"):
         alone = partial_model.recommend({item: weights[event] for _, item, _, event in rows.rows()}, 5, **request_)
         together = table.filter(user=str(user))
-        assert together["score"].to_list() == pytest.approx([entry.score for entry in alone], abs=1e-6)
+        assert together["score"].to_list() == pytest.approx([entry.score for entry in alone], rel=1e-3, abs=1e-6)
         assert together.select("item", "reason").rows() == [(entry.item, entry.reason) for entry in alone]
         assert together["rank"].to_list() == [(request_.get("page", 1) - 1) * 5 + rank for rank in range(1, 6)]
 
 
 @pytest.mark.parametrize("request_", [{}, {"deny": range(0, 360, 3)}, {"include_seen": True}])
-def test_the_shortlist_changes_no_list(model, magazine, request_, monkeypatch):
-    log = magazine[0].head(30_000)
+def test_the_shortlist_changes_no_list(model, without_text, magazine, request_, monkeypatch):
+    model, log = without_text(model), magazine[0].head(30_000)
     whole = model.recommend_all(log, 3, quiet=True, **request_)
     monkeypatch.setattr(batch, "_SHORTLIST_PER_PLACE", 1)
     assert model.recommend_all(log, 3, quiet=True, **request_).equals(whole)

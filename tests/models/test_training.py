@@ -104,10 +104,11 @@ def test_readers_times_items_above_two_to_the_31():
     assert table["item"].tail(2).to_list() == [str(size - 1), str(size - 2)]
 
 
-def test_a_small_site_gets_popularity_and_advice():
+def test_a_small_site_gets_popularity_content_and_advice():
     log, catalog = generate_sample(200)
     model = build(log, catalog=catalog)
-    assert {entry.reason for entry in model.recommend(model.items[:3])} == {"popular"}
+    assert not len(model.contents.links)
+    assert any(entry.reason.startswith("because") for entry in model.recommend(model.items[-3:]))
     assert "Too few readers" in in_words(model.contents)[-1]
 
 

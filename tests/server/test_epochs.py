@@ -83,7 +83,7 @@ def test_a_quiet_epoch_leaves_the_model_as_it_is(site):
 
 def test_without_a_catalogue_only_items_with_many_readers_are_named(start):
     site = start(catalog=None, sensitive="none")
-    for common in (SPORT[:3], TRAVEL[:3]):
+    for common in (SPORT[:3], SPORT[:3] + TRAVEL[:3]):
         site.store([*[common] * 500, ["/my-own-page", *common]])
         site.next_day()
     assert set(site.model.items) == {*SPORT[:3], *TRAVEL[:3]}

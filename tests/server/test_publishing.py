@@ -143,7 +143,7 @@ class TestStartingFromABuild:
         site.admin("PUT", "catalog", json=as_json([*model.items, *CATALOG.ids]))
         site.store(TWO_TASTES)
         site.next_day()
-        assert links(site.model) == links(model)
+        assert links(site.model) == pytest.approx(links(model), rel=0.1)  # they shrink as their items are read less
         assert site.model.contents.guarantee.unit == "contribution or reader"
         assert site.model.recommend(n=1)[0].item in SPORT + TRAVEL
         for _ in range(2):

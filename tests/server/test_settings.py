@@ -8,8 +8,9 @@ from alembic.migration import MigrationContext
 
 import reticent
 from reticent.cli import main
+from reticent.data.durations import duration
 from reticent.server.schema import metadata
-from reticent.server.settings import Settings, duration
+from reticent.server.settings import Settings
 from reticent.wire.sensitive import Withheld
 
 MAP = {"politics": ["Elections", "/gov/"], "health": ["Wellness"]}

@@ -1,7 +1,7 @@
 """When an epoch closes. N readers spread over E epochs are worth only N/√E in one, so an epoch waits for enough."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from reticent.privacy.accounting import Guarantee
@@ -11,6 +11,7 @@ from reticent.privacy.curator import WHOLE_BUDGET, Curator
 LONGEST_EPOCH = timedelta(days=30)
 
 _READERS_PER_SIGMA = 750  # about where pairs begin to beat plain popularity on the public logs
+_NEWS_READERS_PER_SIGMA = 40  # about where the most read items begin to show
 _COUNT_SHARES = range(1, 11)
 _TARGET_PER_SCALE = 30
 _LONGEST_BEAT = timedelta(minutes=5)
@@ -19,6 +20,11 @@ _LONGEST_BEAT = timedelta(minutes=5)
 def enough_readers(guarantee: Guarantee) -> int:
     """How many an epoch needs to beat its noise."""
     return math.ceil(_READERS_PER_SIGMA * Curator(guarantee).sigma(WHOLE_BUDGET))
+
+
+def enough_for_news(guarantee: Guarantee) -> int:
+    """Where items are gone within days, a rough trend today is worth more than sharp sums next week."""
+    return math.ceil(_NEWS_READERS_PER_SIGMA * Curator(guarantee).sigma(WHOLE_BUDGET))
 
 
 def count_share(rho: float, min_readers: int) -> int:
@@ -39,6 +45,16 @@ class Schedule:
 
     shortest: timedelta
     min_readers: int
+    min_readers_for_news: int
+
+    @classmethod
+    def of(cls, shortest: timedelta, min_readers: int | None, guarantee: Guarantee) -> "Schedule":
+        if min_readers is None:
+            return cls(shortest, enough_readers(guarantee), enough_for_news(guarantee))
+        return cls(shortest, min_readers, min_readers)
+
+    def on_site(self, *, is_news: bool) -> "Schedule":
+        return replace(self, min_readers=self.min_readers_for_news) if is_news else self
 
     def next_look(self, last_looked: timedelta) -> timedelta:
         """The age at which an epoch is next considered for closing."""

@@ -3,8 +3,9 @@
 import io
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import repeat
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,45 +15,59 @@ from reticent.privacy.obfuscation import LOWEST_LIKE
 
 _ENTRIES_PER_BLOCK = 400_000
 
+Reading: TypeAlias = tuple[Mapping[str, int], Mapping[str, str]]
+"""One reader's stars by item, and for some of the items the one that was read just before."""
 
-class Blocks(Protocol):
+
+class Store(Protocol):
     """A list will do."""
 
     def append(self, block: bytes, /) -> None: ...
     def __iter__(self) -> Iterator[bytes]: ...
 
 
+@dataclass(frozen=True, repr=False)
 class Contributions:
-    """Readers with the items that they liked. `read` gives each one's stars by item, as often as it is called."""
+    """Readers with the items that they liked."""
 
-    def __init__(
-        self, read: Callable[[], Iterable[Mapping[str, int]]], public_ids: list[str], blocks: Blocks, *, select: bool
-    ) -> None:
-        """Items outside `public_ids` are dropped, or with `select` are put up for private selection."""
-        self._blocks, self.named = blocks, len(public_ids)
-        others = {item for ratings in read() for item in ratings}.difference(public_ids) if select else ()
-        self.ids = public_ids + sorted(others)  # sorted, so that the order of arrival cannot settle a tie
-        for block in _numbered(iter(read()), {item: number for number, item in enumerate(self.ids)}):
-            np.savez(out := io.BytesIO(), block.starts, block.items, block.strengths)
-            blocks.append(out.getvalue())
+    ids: list[str]
+    named: int
+    """How many of the first ids are public. The others are up for private selection."""
+    blocks: Callable[[], Iterable[Histories]]
+    """Their strengths are stars."""
+
+    @classmethod
+    def gather(
+        cls, read: Callable[[], Iterable[Reading]], public_ids: list[str], store: Store, *, select: bool
+    ) -> "Contributions":
+        """`read` may be called twice. Items outside `public_ids` are dropped, unless `select`."""
+        others = {item for ratings, _ in read() for item in ratings}.difference(public_ids) if select else ()
+        ids = public_ids + sorted(others)  # sorted, so that the order of arrival cannot settle a tie
+        for block in _numbered(iter(read()), {item: number for number, item in enumerate(ids)}):
+            np.savez(out := io.BytesIO(), *vars(block).values())
+            store.append(out.getvalue())
+        return cls(ids, len(public_ids), lambda: (Histories(*np.load(io.BytesIO(block)).values()) for block in store))
 
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
         return self.total_of_all_ratings(lambda block: statistic(block.where(block.strengths >= LOWEST_LIKE)))
 
     def total_of_all_ratings(self, statistic: Statistic) -> NDArray[np.int64]:
-        """Here the strengths are the stars, low ones too."""
-        return total_over((Histories(*np.load(io.BytesIO(block)).values()) for block in self._blocks), statistic)
+        """Low stars too."""
+        return total_over(self.blocks(), statistic)
 
 
-def _numbered(stream: Iterator[Mapping[str, int]], numbers: Mapping[str, int]) -> Iterator[Histories]:
+def _numbered(stream: Iterator[Reading], numbers: Mapping[str, int]) -> Iterator[Histories]:
     is_full = True
     while is_full:
-        starts, items, stars, is_full = array("q", [0]), array("i"), array("b"), False
-        for ratings in stream:
+        starts, items, stars, before, is_full = array("q", [0]), array("i"), array("b"), array("i"), False
+        for ratings, after in stream:
             items.extend(map(numbers.get, ratings, repeat(-1)))
             stars.extend(ratings.values())
+            # Whether an id outside the reader's own ratings has a number can depend on what others sent.
+            sources = (source if (source := after.get(item, "")) in ratings else "" for item in ratings)
+            before.extend(map(numbers.get, sources, repeat(-1)) if after else repeat(-1, len(ratings)))
             starts.append(len(items))
             if is_full := len(items) >= _ENTRIES_PER_BLOCK:
                 break
-        block = Histories(np.array(starts), np.array(items), np.array(stars, np.float32))
+        block = Histories(np.array(starts), np.array(items), np.array(stars, np.float32), np.array(before))
         yield block.where(block.items >= 0)

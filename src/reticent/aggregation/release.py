@@ -1,106 +1,127 @@
 """What a server knows between epochs, and the model that it publishes from that."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reticent.aggregation.closing import enough_for_news, enough_readers
 from reticent.aggregation.contributions import Contributions
+from reticent.aggregation.finishing import finished
 from reticent.aggregation.folding import fold
 from reticent.aggregation.totals import Totals
-from reticent.data.catalog import Catalog
 from reticent.models.contents import Contents
 from reticent.models.links import Links
+from reticent.models.listing import aged, half_life_of
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import Curator
+
+DEFAULT_HALF_LIFE = timedelta(days=30)
+
+_EPOCHS_OF_GRACE = 3
+_SIGMAS_TO_KEEP = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Period:
+    """The circumstances of one epoch. Times are in seconds."""
+
+    start: float
+    end: float
+    half_life: float
+    """Of earlier epochs' weight."""
+    listing: Contents | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class Release:
     totals: Totals
     model: Contents
+    """Not yet `listed`."""
     head_start: float = 0
     """While the links are those of a model from `build`, how many readers that model is still worth."""
 
     @classmethod
-    def first(cls, guarantee: Guarantee) -> "Release":
-        return cls(Totals.none(), _model([], np.zeros(0, np.float32), Links.none(), guarantee, epochs=0, readers=None))
+    def first(cls, guarantee: Guarantee, name: str = "default") -> "Release":
+        nothing = Contents(
+            name=name,
+            guarantee=guarantee,
+            epochs=0,
+            from_catalog=False,
+            readers=None,
+            rating_scale=None,
+            items=[],
+            popularity=np.zeros(0, np.float32),
+            links=Links.none(),
+        )
+        return cls(Totals.none(), nothing)
 
-    def after(self, batch: Contributions, curator: Curator, *, half_lives: float, enough: int) -> "Release":
+    def is_news(self, listing: Contents | None) -> bool:
+        """By how fast reading moves, or until that is known by how fast the catalogue does."""
+        if self.totals.trend.turnover is None and listing is not None:
+            return (self.model.half_life if self.model.epochs else half_life_of(listing, None)) is not None
+        return self.totals.trend.is_news
+
+    def public_ids(self, listing: Contents | None) -> list[str]:
+        """The items to count. One wrong catalogue must not wipe out what was learned of those that it leaves out."""
+        if listing is None:
+            return list(dict.fromkeys(self.totals.ids + self.model.items))
+        totals = self.totals
+        known = (
+            totals.ids[item] for item in np.flatnonzero(totals.counts.values > _SIGMAS_TO_KEEP * totals.counts.noise)
+        )
+        gone = (item for item in known if item not in listing.numbers)
+        return listing.items + [item for item in gone if totals.absences.get(item, 0) < _EPOCHS_OF_GRACE]
+
+    def after(self, batch: Contributions, curator: Curator, period: Period) -> "Release":
         """With one more epoch, or this very release if the epoch changes nothing."""
         assert curator.guarantee  # a server never runs without privacy
         assert self.model.guarantee
         guarantee = self.model.guarantee.and_also(curator.guarantee) if self.model.epochs else curator.guarantee
-        folded = fold(self.totals, batch, curator, half_lives=half_lives, enough=enough)
+        name, enough = "default" if self.head_start else self.model.name, enough_readers(curator.guarantee)
+        half_lives = max(period.end - period.start, 0) / period.half_life
+        folded = fold(
+            self.totals, batch, curator, name, half_lives=half_lives, enough=enough, has_head_start=self.head_start > 0
+        )
         if folded is None:
             same = guarantee == self.model.guarantee
             return self if same else replace(self, model=replace(self.model, guarantee=guarantee))
-        totals, learned = folded.totals, folded.learned
-        items = [totals.ids[item] for item in learned.items.tolist()]
-        live = _model(items, learned.popularity(), learned.links, guarantee, totals.epochs, learned.readers)
-        head_start = self.head_start * folded.ageing
-        if head_start * _share_among(self.model, batch.ids[: batch.named]) <= (learned.readers or 0):
+        totals, live = folded.totals, finished(folded, name, guarantee)
+        if listing := period.listing:
+            gone = batch.ids[len(listing.items) : batch.named]
+            totals = replace(totals, absences={item: totals.absences.get(item, 0) + 1 for item in gone})
+            live = aged(live, listing, period.start, period.end) if name == "default" else live
+        head_start = 0 if totals.trend.is_news else self.head_start * folded.ageing
+        on_offer = listing.items if listing else batch.ids[: batch.named]
+        if not head_start or head_start * _share_among(self.model, on_offer) <= (live.readers or 0):
             return Release(totals, live)
-        return Release(totals, _with_news(self.model, live, folded.ageing), head_start)
-
-
-def listed(model: Contents, catalog: Catalog) -> Contents:
-    """The model of just the catalogue's items, with their titles. New items come last. This uses no reader's data."""
-    places = {item: place for place, item in enumerate(catalog.ids)}
-    kept = np.array([item in places for item in model.items], np.bool_)
-    items = [item for item in model.items if item in places]
-    new = [item for item in catalog.ids if item not in model.numbers]
-    order = [places[item] for item in items + new]
-    return replace(
-        model,
-        from_catalog=True,
-        items=items + new,
-        titles=catalog.titles and [catalog.titles[place] for place in order],
-        categories=catalog.categories and [catalog.categories[place] for place in order],
-        popularity=np.pad(model.popularity[kept], (0, len(new))),
-        links=model.links.among(kept[: len(model.links)]),
-    )
-
-
-def _model(
-    items: list[str],
-    popularity: NDArray[np.float32],
-    links: Links,
-    guarantee: Guarantee,
-    epochs: int,
-    readers: int | None,
-) -> Contents:
-    return Contents(
-        name="default",
-        guarantee=guarantee,
-        epochs=epochs,
-        from_catalog=False,
-        readers=readers,
-        rating_scale=None,
-        items=items,
-        titles=None,
-        categories=None,
-        popularity=popularity,
-        links=links,
-    )
+        return Release(totals, _with_news(self.model, live, head_start, enough_for_news(curator.guarantee)), head_start)
 
 
 def _share_among(model: Contents, ids: list[str]) -> float:
     """How much of the model's reading is of items that are still on offer."""
-    numbers = [model.numbers[item] for item in ids if item in model.numbers]
-    return float(model.popularity[numbers].sum() / (model.popularity.sum() or 1))
+    places = model.places_of(ids)
+    return float(model.popularity[places[places >= 0]].sum() / (model.popularity.sum() or 1))
 
 
-def _with_news(built: Contents, live: Contents, ageing: float) -> Contents:
-    """A built model's noisy sums are not in its file, so its links stay put. Other items move with the times."""
-    learned, unit = len(built.links), built.popularity.sum() / (live.popularity.sum() or 1)
-    others = dict(zip(built.items[learned:], (built.popularity[learned:] * ageing).tolist(), strict=True))
-    for item, popularity in zip(live.items, (live.popularity * unit).tolist(), strict=True):
-        if built.numbers.get(item, learned) >= learned:
-            others[item] = max(others.get(item, 0), popularity)
-    order = sorted(others, key=others.__getitem__, reverse=True)
-    popularity = np.append(built.popularity[:learned], np.array([others[item] for item in order], np.float32))
-    assert live.guarantee
-    return _model(
-        built.items[:learned] + order, popularity, built.links, live.guarantee, live.epochs + 1, built.readers
+def _with_news(built: Contents, live: Contents, head_start: float, enough: int) -> Contents:
+    """A built model's noisy sums are not in its file, so its links stay put. Popularity moves as far as the live
+    readers outweigh it, and an item that it never saw gets as much of its live popularity as is more than noise."""
+    readers, places = live.readers or 0, built.places_of(live.items)
+    new = np.flatnonzero(places < 0)
+    joined = replace(
+        built.take(np.append(np.arange(len(built.items)), places[new])),
+        items=built.items + [live.items[item] for item in new],
+        guarantee=live.guarantee,
+        epochs=live.epochs + 1,
+        half_life=live.half_life or built.half_life,
     )
+    places[new] = len(built.items) + np.arange(len(new))
+    popularity, seen = (
+        joined.popularity.copy(),
+        live.popularity * (built.popularity.sum() / (live.popularity.sum() or 1)),
+    )
+    trust = min(readers / enough, 1) ** 2
+    weights = np.where(popularity[places] > 0, trust * readers / (readers + head_start), trust)
+    popularity[places] += weights * (seen - popularity[places])
+    return joined.with_popularity(popularity)

@@ -1,66 +1,19 @@
-"""The noisy sums of all epochs so far, added up. They are as safe to publish as the model that is made from them.
-
-An epoch of n readers measures n times a rate, with noise σ. The best estimate of the rate weighs it by w = n/σ²:
-
-    rate = Σ w·sum / Σ w·n,    with noise √(Σ w²σ²) / Σ w·n.
-
-So an epoch can only lessen the noise, and a quiet one counts for next to nothing. Each item has its own denominators,
-over the epochs that measured it, so that a new article is not held back by the time before it was written.
-"""
+"""The noisy sums of all epochs so far, added up. They are as safe to publish as the model that is made from them."""
 
 import io
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.aggregation.rates import Rates, Step
+from reticent.aggregation.trend import Trend
+from reticent.models.follows import FollowEvidence
 from reticent.models.pairs import NoisyPairs, symmetric, upper_triangle
+from reticent.models.parts import inverse
 from reticent.privacy.obfuscation import STARS
-
-
-@dataclass(frozen=True, repr=False)
-class Rates:
-    """For each of some cells, the three sums of the formula."""
-
-    sums: NDArray[np.float64]
-    exposure: NDArray[np.float64]
-    variance: NDArray[np.float64]
-
-    @classmethod
-    def none(cls, size: int = 0) -> "Rates":
-        return cls(*np.zeros((3, size)))
-
-    @property
-    def values(self) -> NDArray[np.float64]:
-        return self.sums / self.exposure
-
-    @property
-    def noise(self) -> NDArray[np.float64]:
-        return np.sqrt(self.variance) / self.exposure
-
-    def take(self, places: NDArray[np.intp]) -> "Rates":
-        """A place of −1 gives a cell of which nothing is known."""
-        return Rates(*(np.append(column, 0)[places] for column in (self.sums, self.exposure, self.variance)))
-
-    def plus(self, sums: NDArray[np.float64], sigma: float | NDArray[np.float64], step: "Step") -> "Rates":
-        weight = step.readers / sigma**2
-        return Rates(
-            step.ageing * self.sums + weight * sums,
-            step.ageing * self.exposure + weight * step.readers,
-            step.ageing**2 * self.variance + weight * step.readers,
-        )
-
-
-@dataclass(frozen=True)
-class Step:
-    """How one epoch joins the totals."""
-
-    readers: float
-    """A noisy estimate."""
-    ageing: float
-    """The factor on the weights of all earlier epochs."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,12 +71,25 @@ class Totals:
     """One cell: the logarithm of a history's length, with the noise of an epoch's whole budget."""
     stars: Rates
     counts: Rates
+    trend: Trend
     pairs: PairTotals
+    follows: FollowEvidence
     epochs: int
+    absences: dict[str, int] = field(default_factory=dict)
+    """For each item that has left the catalogue and is still kept, how many epochs have closed without it."""
 
     @classmethod
     def none(cls) -> "Totals":
-        return cls([], Rates.none(1), Rates.none(len(STARS)), Rates.none(), PairTotals.none(), 0)
+        return cls(
+            [],
+            Rates.none(1),
+            Rates.none(len(STARS)),
+            Rates.none(),
+            Trend(Rates.none()),
+            PairTotals.none(),
+            FollowEvidence.none(),
+            0,
+        )
 
     def star_shares(self) -> list[float]:
         """How often each number of stars is given. The more noise there is, the nearer this stays to even shares."""
@@ -133,24 +99,40 @@ class Totals:
 
     def for_items(self, ids: list[str]) -> "Totals":
         """Numbered as in `ids`, and without any other item."""
-        before, after = ({item: number for number, item in enumerate(names)} for names in (self.ids, ids))
-        numbers = np.array([after.get(self.ids[item], -1) for item in self.pairs.items.tolist()], np.intp)
-        pairs = replace(self.pairs, items=numbers)
+        if ids == self.ids:
+            return self
+        before = {item: number for number, item in enumerate(self.ids)}
+        return self._renumbered(np.array([before.get(item, -1) for item in ids], np.intp), ids)
+
+    def take(self, places: NDArray[np.intp]) -> "Totals":
+        return self._renumbered(places, [self.ids[place] for place in places.tolist()])
+
+    def _renumbered(self, places: NDArray[np.intp], ids: list[str]) -> "Totals":
+        """A place of −1 gives an item of which nothing is known."""
+        numbers = inverse(places, len(self.ids))
+        pairs = replace(self.pairs, items=numbers[self.pairs.items])
+        follows = replace(self.follows, items=numbers[self.follows.items])
         return replace(
             self,
             ids=ids,
-            counts=self.counts.take(np.array([before.get(item, -1) for item in ids], np.intp)),
-            pairs=pairs.take(np.flatnonzero(numbers >= 0)) if (numbers < 0).any() else pairs,
+            counts=self.counts.take(places),
+            trend=self.trend.take(places),
+            pairs=pairs.take(np.flatnonzero(pairs.items >= 0)) if (pairs.items < 0).any() else pairs,
+            follows=follows.take(np.flatnonzero(follows.items >= 0)),
         )
 
     def encode(self) -> bytes:
         """As a NumPy archive of plain arrays."""
         arrays: dict[str, Any] = {
-            "ids": np.frombuffer(json.dumps(self.ids).encode(), np.uint8),
-            "epochs": self.epochs,
+            "text": np.frombuffer(
+                json.dumps([self.ids, self.epochs, self.trend.turnover, self.absences]).encode(), np.uint8
+            ),
             "audience": _columns(self.audience),
             "stars": _columns(self.stars),
             "counts": _columns(self.counts),
+            "trend": _columns(self.trend.rates),
+            "follow_items": self.follows.items,
+            "follow_cells": np.stack([self.follows.surprise, self.follows.precision]),
             "pair_items": self.pairs.items,
             "pair_weights": self.pairs.weights,
             "pair_rates": _columns(self.pairs.rates),
@@ -165,9 +147,10 @@ class Totals:
             pairs = PairTotals(
                 arrays["pair_items"], arrays["pair_weights"], Rates(*arrays["pair_rates"]), arrays["pair_cells"]
             )
-            ids, epochs = json.loads(arrays["ids"].tobytes()), int(arrays["epochs"])
-            audience, stars, counts = (Rates(*arrays[name]) for name in ("audience", "stars", "counts"))
-            return cls(ids, audience, stars, counts, pairs, epochs)
+            follows = FollowEvidence(arrays["follow_items"], *arrays["follow_cells"])
+            ids, epochs, turnover, absences = json.loads(arrays["text"].tobytes())
+            audience, stars, counts, trend = (Rates(*arrays[name]) for name in ("audience", "stars", "counts", "trend"))
+            return cls(ids, audience, stars, counts, Trend(trend, turnover), pairs, follows, epochs, absences)
 
 
 def _columns(rates: Rates) -> NDArray[np.float64]:

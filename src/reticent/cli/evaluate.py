@@ -12,15 +12,30 @@ from reticent.progress import Reporter
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--model", dest="models", metavar="NAME", nargs="+", action="extend", help="default: default and popularity"
+        "--model",
+        dest="models",
+        metavar="NAME",
+        nargs="+",
+        action="extend",
+        help="default: default and popularity, or in a replay trending",
     )
     parser.add_argument(
-        "--epsilon", metavar="E", nargs="+", action="extend", type=float, help="default: 0.5 1 2 4 8 and no privacy"
+        "--epsilon",
+        metavar="E",
+        nargs="+",
+        action="extend",
+        type=float,
+        help="default: 0.5 1 2 4 8, or in a replay 1, and no privacy",
     )
     parser.add_argument("--no-privacy", action="store_true", help="measure without noise too")
     parser.add_argument("--split", choices=("readers", "time"), help="what to hold out (default: readers)")
-    parser.add_argument("-n", type=int, help="the length of each list (default: 20)")
-    parser.add_argument("--draws", metavar="K", type=int, help="of noise, for each private figure (default: 3)")
+    parser.add_argument("--replay", metavar="1h", help="go through the log in time order, publishing this often")
+    parser.add_argument("--periods", metavar=("FIRST", "LAST"), nargs=2, type=int, help="of a replay, those to score")
+    parser.add_argument("--sharers", metavar="N", type=int, help="in a replay, only N readers a day share, with caps")
+    parser.add_argument("-n", type=int, help="the length of each list (default: 20, or in a replay 10)")
+    parser.add_argument(
+        "--draws", metavar="K", type=int, help="of noise, for each private figure (default: 3, or in a replay 1)"
+    )
     parser.add_argument("--seed", metavar="S", type=int, help="chooses the split, never the noise (default: 0)")
     parser.add_argument("--report", metavar="OUT.html", help="write a page with the privacy-accuracy curve")
     shared.add_json_option(parser)
@@ -30,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     if options.report is not None:
         check_output(options.report, inputs=[options.log, options.catalog])
-    choices = shared.given(options, "models", "split", "n", "draws", "seed")
+    choices = shared.given(options, "models", "split", "replay", "periods", "sharers", "n", "draws", "seed")
     if options.epsilon or options.no_privacy:
         choices["epsilons"] = (options.epsilon or []) + [None] * options.no_privacy
     evaluation = api.evaluate(options.log, **choices, **shared.training_keywords(options))
@@ -44,7 +59,7 @@ def run(options: Namespace) -> None:
 
 
 def _print(evaluation: Evaluation) -> None:
-    print_paragraphs([NOT_PRIVATE, f"{evaluation.method} The interval is recall's, at 95%; --json has all of them."])
+    print_paragraphs([NOT_PRIVATE, f"{evaluation.method} The interval is at 95%; --json has one for each figure."])
     print()
     first, *others = evaluation.results[0].metrics
     print_table(["model", "ε", first, "interval", *others], [_row(result) for result in evaluation.results])

@@ -33,9 +33,11 @@ def add_reading_options(parser: ArgumentParser) -> None:
     _add_dialect_options(group, "")
 
 
-def add_training_options(parser: ArgumentParser) -> None:
+def add_training_options(parser: ArgumentParser, *, needs_log: bool = True) -> None:
     """The log, the catalogue, and how to understand them."""
-    parser.add_argument("log", metavar="LOG", nargs="+", help="files, folders or patterns: who read what")
+    parser.add_argument(
+        "log", metavar="LOG", nargs="+" if needs_log else "*", help="files, folders or patterns: who read what"
+    )
     parser.add_argument(
         "--catalog",
         metavar="FILE",
@@ -44,6 +46,7 @@ def add_training_options(parser: ArgumentParser) -> None:
         help="the public list of items: a table or a feed; repeat it for several",
     )
     parser.add_argument("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
+    add_embeddings_option(parser)
     add_quiet_option(parser)
     add_reading_options(parser)
     add_catalog_options(parser)
@@ -56,6 +59,10 @@ def add_catalog_options(parser: ArgumentParser) -> None:
     group.add_argument("--catalog-time-format", metavar="FORMAT", help="a strftime pattern, or s, ms, us, ns or excel")
     group.add_argument("--catalog-decimal", metavar="MARK", help="a point or a comma, for prices such as 1,299")
     _add_dialect_options(group, "catalog-")
+
+
+def add_embeddings_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--embeddings", metavar="NAME", help="a sentence model or its folder, in place of TF-IDF")
 
 
 def add_quiet_option(parser: ArgumentParser) -> None:
@@ -82,7 +89,7 @@ def reading_keywords(options: Namespace) -> dict[str, Any]:
 
 
 def training_keywords(options: Namespace) -> dict[str, Any]:
-    return given(options, "catalog", "delta", "quiet") | reading_keywords(options)
+    return given(options, "catalog", "delta", "embeddings", "quiet") | reading_keywords(options)
 
 
 def given(options: Namespace, *names: str) -> dict[str, Any]:

@@ -22,6 +22,17 @@ class Readers(Protocol):
     def total(self, statistic: Statistic) -> NDArray[np.int64]: ...
 
 
+@dataclass(frozen=True)
+class Seen:
+    """The same readers through a change that is made to each history alone."""
+
+    readers: Readers
+    through: Callable[["Histories"], "Histories"]
+
+    def total(self, statistic: Statistic) -> NDArray[np.int64]:
+        return self.readers.total(lambda block: statistic(self.through(block)))
+
+
 def total_over(blocks: Iterable["Histories"], statistic: Statistic) -> NDArray[np.int64]:
     """There must be at least one block, which may be empty."""
     parts = ordered_map(statistic, blocks)
@@ -39,6 +50,8 @@ class Histories:
     items: NDArray[np.int32]
     strengths: NDArray[np.float32]
     """How much each item was liked, in any unit; 0 for one that was seen and not liked."""
+    after: NDArray[np.int32] | None = None
+    """Where order is known: the item that was read just before each one, in the same sitting, or −1."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -68,7 +81,7 @@ class Histories:
         if keep.all():
             return self
         kept = np.flatnonzero(keep)
-        return Histories(np.searchsorted(kept, self.starts), self.items[kept], self.strengths[kept])
+        return self._entries(np.searchsorted(kept, self.starts), kept)
 
     def liked(self) -> "Histories":
         return self.where(self.strengths > 0)
@@ -76,23 +89,27 @@ class Histories:
     def renumber(self, places: NDArray[np.int32]) -> "Histories":
         """Item i becomes `places[i]`, or is dropped where that is negative."""
         items = places[self.items]
-        return replace(self, items=items).where(items >= 0)
+        after = None if self.after is None else np.append(places, np.int32(-1))[self.after]
+        return replace(self, items=items, after=after).where(items >= 0)
 
     def readers(self, chosen: NDArray[np.integer[Any]]) -> "Histories":
         lengths = self.lengths[chosen]
         starts = np.concatenate([[0], np.cumsum(lengths)])
         entries = np.repeat(self.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
-        return Histories(starts, self.items[entries], self.strengths[entries])
+        return self._entries(starts, entries)
 
     def between(self, first: int, last: int) -> "Histories":
         """Readers `first` up to `last`, without copying their items."""
         starts = self.starts[first : last + 1]
-        entries = slice(starts[0], starts[-1])
-        return Histories(starts - starts[0], self.items[entries], self.strengths[entries])
+        return self._entries(starts - starts[0], slice(starts[0], starts[-1]))
 
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
         """Sum a statistic over all readers, a block at a time."""
         return total_over(self._blocks(), statistic)
+
+    def _entries(self, starts: NDArray[np.int64], entries: NDArray[np.intp] | slice) -> "Histories":
+        after = None if self.after is None else self.after[entries]
+        return Histories(starts, self.items[entries], self.strengths[entries], after)
 
     def _blocks(self) -> Iterator["Histories"]:
         count = max(WORKERS, -(-len(self.items) // _ENTRIES_PER_BLOCK))

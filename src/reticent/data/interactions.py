@@ -47,17 +47,24 @@ class Interactions:
         return f"Interactions({len(self.users):,} rows, {len(self.user_ids):,} users, {len(self.item_ids):,} items)"
 
 
-def read_interactions(source: Source, options: ReadOptions = ReadOptions(), *, need_time: bool = False) -> Interactions:  # noqa: B008 (frozen)
+def read_interactions(
+    source: Source,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+    *,
+    need_time: bool = False,
+    want_time: bool = False,
+) -> Interactions:
     """Read files, folders, patterns or a table in memory.
 
-    Times are read if `need_time`, or if there are ratings or events, of which the latest should count.
+    Every row must have a time if `need_time`. Otherwise any times are read if `want_time`, or if there are ratings or
+    events, of which the latest should count.
     """
     notes = Notes()
     parts: list[Rows] = []
     advice = "Check --separator, --header and the choice of columns."
     for table in _tables(source, options, notes):
         with reading(table.name):
-            parts.append(_read_table(table, len(parts), options, notes, need_time))
+            parts.append(_read_table(table, len(parts), options, notes, need_time, want_time))
         if table.is_access_log:
             advice = "Where nobody signs in, --user address takes each network address for a person."
     notes.require_enough(sum(len(part.users.codes) for part in parts), advice)
@@ -107,9 +114,11 @@ def _knows_people_by_name(table: Table) -> bool | None:
     return not by_id if by_id or by_name else None
 
 
-def _read_table(table: Table, number: int, options: ReadOptions, notes: Notes, need_time: bool) -> Rows:
+def _read_table(
+    table: Table, number: int, options: ReadOptions, notes: Notes, need_time: bool, want_time: bool
+) -> Rows:
     if options.layout not in ("wide", "mind"):
-        roles = choose_roles(table, options, notes, need_time=need_time)
+        roles = choose_roles(table, options, notes, need_time=need_time, want_time=want_time)
         return read_rows(table, roles, options, notes, need_time=need_time)
     table = from_wide(table, options, number, notes) if options.layout == "wide" else from_mind(table, notes)
     # The columns are now our own, and the layout has said what they are.

@@ -19,7 +19,9 @@ _NUMBER = r"^[+-]?\d{0,7}([.,]\d*)?([eE][+-]?0*\d)?$"
 _TIME = r"^(\d{8,}(\.\d*)?$|\[?\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2}|[A-Za-z]{3,9} \d{1,2},? \d{4})"
 
 
-def choose_roles(table: Table, options: ReadOptions, notes: Notes, *, need_time: bool) -> Roles:
+def choose_roles(
+    table: Table, options: ReadOptions, notes: Notes, *, need_time: bool, want_time: bool = False
+) -> Roles:
     choices = {role: getattr(options, role) for role in names.LOG}
     given = {role: choice for role, choice in choices.items() if choice is not None and not is_switched_off(choice)}
     roles = {role: named_column(table, choice, f"--{role}") for role, choice in given.items()}
@@ -38,7 +40,7 @@ def choose_roles(table: Table, options: ReadOptions, notes: Notes, *, need_time:
         raise DataError(
             f"--event-weight needs a column of event types, and {table.name} has none. Name it with --event."
         )
-    if not (need_time or "rating" in roles or "event" in roles):
+    if not (need_time or want_time or "rating" in roles or "event" in roles):
         roles.pop("time", None)
 
     user, *others = (f"{role}: {describe(table, roles[role], choices[role])}" for role in names.LOG if role in roles)

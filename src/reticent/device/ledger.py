@@ -66,9 +66,8 @@ class DeviceLedger:
             cost = _costs([*self.charges(), self.check(epoch, cap)])[-1]
         except BudgetError:
             return False
-        allowed = next((count for count in range(1, WINDOW.days) if composed([cost] * (count + 1))[0] > cap), None)
-        pause = WINDOW // allowed if allowed else timedelta(0)
-        return all(self._today - charge.day >= timedelta(pause.days) for charge in self.charges())
+        pause = timedelta(allowance(cost, cap)[1])
+        return all(self._today - charge.day >= pause for charge in self.charges())
 
     def add(self, charge: Charge) -> None:
         """Unless it is there already."""
@@ -82,6 +81,12 @@ class DeviceLedger:
     def _recent_epsilon(self, charges: list[Charge]) -> float:
         costs = zip(charges, _costs(charges), strict=True)
         return composed([cost for charge, cost in costs if self._today - charge.day <= WINDOW])[0]
+
+
+def allowance(cost: Cost, cap: float) -> tuple[int | None, int]:
+    """How many such contributions the cap allows, if under one a day, and the days to leave between them."""
+    allowed = next((count for count in range(WINDOW.days) if passes_cap(composed([cost] * (count + 1))[0], cap)), None)
+    return allowed, WINDOW.days // allowed if allowed else 0
 
 
 def _costs(charges: list[Charge]) -> list[Cost]:

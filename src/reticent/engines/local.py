@@ -10,13 +10,15 @@ from reticent.data.catalog import CatalogSource, read_catalog
 from reticent.data.interactions import Interactions, Source, read_interactions
 from reticent.data.likes import RatingScale
 from reticent.data.options import CatalogOptions, ReadOptions
-from reticent.errors import DataError, OutputError
+from reticent.errors import DataError, OptionError, OutputError
 from reticent.files import FilePath, check_output, files_of, paths_in, replacing
 from reticent.models import file
+from reticent.models.contents import Contents
+from reticent.models.kinds import kind_named
+from reticent.models.listing import describe
 from reticent.models.model import Model
-from reticent.models.recipes import recipe_named
 from reticent.models.summary import in_words
-from reticent.models.training import Plan, train
+from reticent.models.training import Plan, from_catalog, train
 from reticent.privacy.accounting import Cost, Guarantee
 from reticent.privacy.curator import Curator
 from reticent.privacy.ledger import Ledger, Spending
@@ -29,22 +31,49 @@ _NUMBERING = re.compile(r"^part[-_]?\d.*|\d+(t\d+z?)?|\bcopy\b")
 class Job:
     """The input, and how to understand it."""
 
-    log: Source
+    log: Source | None
     catalog: CatalogSource | None
     log_options: ReadOptions
     catalog_options: CatalogOptions
     rating_scale: RatingScale | None
+    embeddings: str | None = None
 
-    def read(self, reporter: Reporter, *, need_time: bool = False) -> tuple[Interactions, Plan]:
+    def read(self, reporter: Reporter, models: list[str], *, need_time: bool = False) -> tuple[Interactions, Plan]:
+        """For any of these models."""
+        if self.log is None:
+            raise OptionError("Give a log.")
         if self.catalog is self.log or set.intersection(*map(files_of, self.inputs())):
             raise DataError(
                 "The log cannot be its own catalogue, which is published whole. Give a public list of items, or none."
             )
+        need_time |= any(kind_named(model).is_timely for model in models)
+        listing = self.listing(reporter)
         with reporter.working("Reading"):
-            catalog = None if self.catalog is None else read_catalog(self.catalog, self.catalog_options)
-            log = read_interactions(self.log, self.log_options, need_time=need_time)
-        reporter.notes(log.notes + (catalog.notes if catalog else ()))
-        return log, Plan(catalog=catalog, rating_scale=self.rating_scale)
+            is_dated = bool(listing and listing.details.published)
+            log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_dated)
+        reporter.notes(log.notes)
+        return log, Plan(listing=listing, rating_scale=self.rating_scale)
+
+    def listing(self, reporter: Reporter) -> Contents | None:
+        if self.catalog is None:
+            if self.embeddings is not None:
+                raise OptionError("--embeddings needs a --catalog with titles or text.")
+            return None
+        with reporter.working("Reading the catalogue"):
+            catalog = read_catalog(self.catalog, self.catalog_options)
+            listing = describe(catalog, self.embeddings)
+        reporter.notes(catalog.notes)
+        return listing
+
+    def without_readers(self, model: str, output: FilePath | None, reporter: Reporter) -> Model:
+        """A model of the catalogue alone, for which nobody's budget pays."""
+        if output is not None:
+            check_output(output, inputs=self.inputs())
+        built = from_catalog(Plan(model=model, listing=self.listing(reporter)))
+        if output is not None:
+            built.save(output)
+        reporter.notes([f"--model {model} does not read the log."] * (self.log is not None) + in_words(built.contents))
+        return built
 
     def dataset_name(self) -> str:
         """The words in the first file's name, or else in its folder's: Clicks-2027-01.csv.gz is of "clicks"."""
@@ -58,7 +87,14 @@ class Job:
         """Enough to tell a retry from a job on other or newer data, with nothing of their content."""
         files = [sorted(files_of(source)) for source in self.inputs()]
         versions = [(file, file.stat().st_size, file.stat().st_mtime_ns) for group in files for file in group]
-        return [versions, self.catalog is None, self.log_options, self.catalog_options, self.rating_scale]
+        return [
+            versions,
+            self.catalog is None,
+            self.log_options,
+            self.catalog_options,
+            self.rating_scale,
+            self.embeddings,
+        ]
 
     def inputs(self) -> list[object]:
         """A list of texts is a catalogue's ids, and names no files."""
@@ -111,10 +147,9 @@ class Build:
         return hashlib.sha256(repr([self.model, self.guarantee, place, *self.job.description()]).encode()).hexdigest()
 
     def _train(self) -> tuple[Model, Cost | None]:
-        recipe_named(self.model)
         curator = Curator(self.guarantee, selects_items=self.job.catalog is None)
         self.ledger.check(self.dataset, curator.cost)
-        log, plan = self.job.read(self.reporter)
+        log, plan = self.job.read(self.reporter, [self.model])
         with self.reporter.working("Learning"):
             return train(log, replace(plan, model=self.model), curator, self.reporter), curator.cost
 

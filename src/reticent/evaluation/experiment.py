@@ -14,8 +14,8 @@ from reticent.data.likes import collect
 from reticent.evaluation import metrics
 from reticent.evaluation.results import Evaluation, Protocol, Result
 from reticent.evaluation.splits import Split, by_readers, by_time
-from reticent.models.batch import BatchRanker
-from reticent.models.ranking import NOTHING
+from reticent.models.batch import BatchRanker, Queries
+from reticent.models.neighbours import NOTHING
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.models.training import Plan, known_items, train
 from reticent.privacy.accounting import Guarantee
@@ -31,7 +31,11 @@ def run_experiment(
     protocol: Protocol,
     reporter: Reporter,
 ) -> Evaluation:
-    ids, places = known_items(log, plan.catalog, reporter)
+    if plan.listing:
+        # A split has no one moment at which to say what is new or gone. That takes a replay.
+        timeless = replace(plan.listing.details, published=None, expires=None, stock=None)
+        plan = replace(plan, listing=replace(plan.listing, details=timeless))
+    log, ids, places = known_items(log, plan.listing, reporter)
     scale = plan.rating_scale or vote_on_scale(log, Curator(None))
     report_likes(log, collect(log, scale), scale, reporter)
     divide = by_time if protocol.split == "time" else by_readers
@@ -74,8 +78,10 @@ def run_experiment(
 
 def _lists(split: Split, ids: pl.Series, plan: Plan, guarantee: Guarantee | None, n: int) -> metrics.Lists:
     """The test readers' lists from one fresh model, numbered as in `ids`."""
-    model = train(split.training, plan, Curator(guarantee, selects_items=plan.catalog is None))
+    model = train(split.training, plan, Curator(guarantee, selects_items=plan.listing is None))
     model_ids = pl.Series(model.items, dtype=pl.String)
-    ranked = BatchRanker(model.ranker(), n).rank(split.shown.renumber(places_among(ids, model_ids))).items
+    places = places_among(ids, model_ids)
+    latest = None if split.latest is None else np.append(places, NOTHING)[split.latest]
+    ranked = BatchRanker(model.ranker(), n).rank(Queries(split.shown.renumber(places), latest)).items
     numbers = np.append(places_among(model_ids, ids), NOTHING)
     return np.pad(numbers[ranked], ((0, 0), (0, n - ranked.shape[1])), constant_values=NOTHING)

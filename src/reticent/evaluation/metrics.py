@@ -31,6 +31,12 @@ def accuracy(lists: Lists, wanted: Histories) -> dict[str, PerReader]:
     }
 
 
+def next_read(ranks: NDArray[np.intp]) -> dict[str, PerReader]:
+    """From where the one wanted item stood in each list, from 1, or 0 if it was not there."""
+    hits, places = (ranks > 0).astype(np.float64), np.maximum(ranks, 1)
+    return {"hit_rate": hits, "recall": hits, "ndcg": hits / np.log2(places + 1), "mrr": hits / places}
+
+
 def coverage(lists: Lists, items: int) -> PerReader:
     """The share of items that anyone is shown. It is no mean over readers, so these are its jackknife values."""
     shown = np.bincount(lists[lists >= 0], minlength=items)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from reticent.errors import OptionError
 from reticent.files import FilePath, replacing
 
-DEFAULT_SWEEP = (0.5, 1.0, 2.0, 4.0, 8.0, None)
 MAX_LIST_LENGTH = 1000
 NOT_PRIVATE = "Not private: these are exact figures about the log. Keep them to those who may see the log itself."
 
@@ -23,9 +22,18 @@ class Protocol:
     n: int
     draws: int
     seed: int
+    period_seconds: float | None = None
+    """For a replay, as are the next two."""
+    periods: tuple[int, int] | None = None
+    """The first and the last that are scored."""
+    sharers: int | None = None
 
     def __post_init__(self) -> None:
-        if self.split not in _SPLITS:
+        if self.period_seconds:
+            self._check_replay()
+        elif self.periods is not None or self.sharers is not None:
+            raise OptionError("--periods and --sharers go only with --replay.")
+        elif self.split not in _SPLITS:
             raise OptionError(f"--split must be readers or time, not {self.split!r}.")
         if not all(isinstance(number, Integral) for number in (self.n, self.draws, self.seed)):
             raise OptionError("-n, --draws and --seed must be whole numbers.")
@@ -33,6 +41,16 @@ class Protocol:
             raise OptionError(f"-n must be from 1 to {MAX_LIST_LENGTH:,}.")
         if self.draws < 1 or self.seed < 0:
             raise OptionError("--draws must be at least 1, and --seed at least 0.")
+
+    def _check_replay(self) -> None:
+        if self.split != "replay":
+            raise OptionError("--split cannot go with --replay.")
+        ends = (0, 0) if self.periods is None else self.periods
+        is_pair = isinstance(ends, tuple | list) and len(ends) == 2 and all(isinstance(end, Integral) for end in ends)
+        if not (is_pair and 0 <= ends[0] <= ends[1]):
+            raise OptionError("--periods takes the first and the last period to score, counted from 0.")
+        if self.sharers is not None and not (isinstance(self.sharers, Integral) and self.sharers > 0):
+            raise OptionError("--sharers must be a whole number of at least 1.")
 
 
 class Estimate(NamedTuple):
@@ -63,12 +81,26 @@ class Evaluation:
     training_readers: int
     test_readers: int
     items: int
+    test_reads: int | None = None
+    """In a replay."""
 
     @property
     def method(self) -> str:
         noise = (
             f" Private figures are at δ = {self.delta:g}; draws of noise: {self.protocol.draws}." if self.delta else ""
         )
+        if self.protocol.periods and self.protocol.period_seconds:
+            (first, last), sharers = self.protocol.periods, self.protocol.sharers
+            who = (
+                f"About {sharers:,} readers a day share, under the device's and the server's defaults."
+                if sharers
+                else "Every reader shares in every period, and ε is for each of those contributions."
+            )
+            return (
+                f"Lists of {self.protocol.n} from {self.items:,} items, in periods {first} to {last} of "
+                f"{self.protocol.period_seconds / 3600:.3g} h. Tested on {self.test_reads:,} reads that came within 30 "
+                f"minutes of their reader's last. {who}{noise}"
+            )
         return (
             f"Lists of {self.protocol.n} from {self.items:,} items, learned from {self.training_readers:,} readers. "
             f"Tested on {self.test_readers:,} readers {_SPLITS[self.protocol.split]}.{noise}"
@@ -85,7 +117,9 @@ class Evaluation:
             }
             for result in self.results
         ]
-        sizes = {name: getattr(self, name) for name in ("delta", "training_readers", "test_readers", "items")}
+        sizes = {
+            name: getattr(self, name) for name in ("delta", "training_readers", "test_readers", "test_reads", "items")
+        }
         return {"private": False, **asdict(self.protocol), **sizes, "results": rows}
 
     def save_report(self, path: FilePath) -> None:

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
+from reticent.data.sequences import last_reads
 from reticent.errors import DataError
+from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING
 
 _HELD_OUT = 0.2
 _MAX_TEST_READERS = 3000
@@ -21,6 +23,8 @@ class Split:
     shown: Histories
     wanted: Histories
     """For the same readers as `shown`, and never empty."""
+    latest: NDArray[np.intp] | None = None
+    """Each one's last reads among those shown, where the log has times."""
 
 
 def by_readers(
@@ -36,7 +40,13 @@ def by_readers(
     for start, length in zip(histories.starts, histories.lengths, strict=False):
         likes = start + np.flatnonzero(histories.strengths[start : start + length])
         hidden[rng.choice(likes, max(1, round(len(likes) * _HELD_OUT)), replace=False)] = True
-    return Split(_rows(log, ~np.isin(log.users, tested)), histories.where(~hidden), histories.where(hidden))
+    training, wanted = _rows(log, ~np.isin(log.users, tested)), histories.where(hidden)
+    if log.times is None:
+        return Split(training, histories.where(~hidden), wanted)
+    theirs = _rows(log, np.isin(log.users, tested))
+    keys = np.searchsorted(tested, theirs.users).astype(np.int64) << 32 | places[theirs.items]
+    shown = _rows(theirs, ~np.isin(keys, wanted.keys()))
+    return Split(training, histories.where(~hidden), wanted, _latest(shown, scale, places)[tested])
 
 
 def by_time(log: Interactions, scale: RatingScale | None, places: NDArray[np.int32], rng: np.random.Generator) -> Split:
@@ -52,7 +62,11 @@ def by_time(log: Interactions, scale: RatingScale | None, places: NDArray[np.int
 
     eligible = np.flatnonzero((before.liked().lengths > 0) & (after.lengths > 0))
     tested = _sample(eligible, len(eligible), rng, "like something both before and after the dividing time")
-    return Split(training, before.readers(tested), after.readers(tested))
+    return Split(training, before.readers(tested), after.readers(tested), _latest(training, scale, places)[tested])
+
+
+def _latest(log: Interactions, scale: RatingScale | None, places: NDArray[np.int32]) -> NDArray[np.intp]:
+    return np.append(places, NOTHING)[last_reads(log, collect(log, scale).liked(), len(LATEST_WEIGHTS))]
 
 
 def _sample(eligible: NDArray[np.intp], size: int, rng: np.random.Generator, condition: str) -> NDArray[np.intp]:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
-from reticent.data.ids import places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
+from reticent.data.sequences import last_reads
 from reticent.errors import DataError
 from reticent.models.contents import Contents
-from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ceiling, Ranked, Ranker
+from reticent.models.matching import matched
+from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, Query
+from reticent.models.ranking import BECAUSE, Ceiling, LinkRanker, Ranked, Ranker
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.parallel import ordered_map
 from reticent.privacy.curator import Curator
@@ -28,15 +30,27 @@ _SHORTLIST_PER_PLACE = 40  # a shorter one settles too few lists to pay
 Readers: TypeAlias = NDArray[np.intp]
 
 
-def histories_for(model: Contents, log: Interactions, scale: RatingScale | None, reporter: Reporter) -> Histories:
+class Queries(NamedTuple):
+    histories: Histories
+    latest: NDArray[np.intp] | None = None
+    """A row for each reader, as in `Query`."""
+
+    def between(self, first: int, last: int) -> "Queries":
+        return Queries(self.histories.between(first, last), None if self.latest is None else self.latest[first:last])
+
+
+def histories_for(model: Contents, log: Interactions, scale: RatingScale | None, reporter: Reporter) -> Queries:
     """The log's readers, with the items that the model knows, under the model's numbers."""
     scale = scale or model.rating_scale or _own_scale(log)
+    log, places = matched(log, model)
     seen = collect(log, scale)
     report_likes(log, seen, scale, reporter)
-    histories = seen.renumber(places_among(log.item_ids, pl.Series(model.items, dtype=pl.String)))
+    histories = seen.renumber(places)
     if strangers := int(np.count_nonzero(histories.lengths == 0)):
         reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
-    return histories
+    if model.follows is None:
+        return Queries(histories)
+    return Queries(histories, np.append(places, NOTHING)[last_reads(log, seen.liked(), len(LATEST_WEIGHTS))])
 
 
 def _own_scale(log: Interactions) -> RatingScale | None:
@@ -56,15 +70,20 @@ class BatchRanker:
     def __init__(self, ranker: Ranker, count: int, *, include_seen: bool = False) -> None:
         self.count = min(count, len(ranker.candidates))
         self._ranker, self._include_seen = ranker, include_seen
-        size = int(ranker.learned * _SHORTLIST_SHARE)
-        self._shortlist = ranker.shortlist(size) if size >= _SHORTLIST_PER_PLACE * count else None
+        self._shortlist = None
+        if (
+            isinstance(ranker, LinkRanker)
+            and (size := int(ranker.head * _SHORTLIST_SHARE)) >= _SHORTLIST_PER_PLACE * count
+        ):
+            self._shortlist = ranker.shortlist(size)
 
-    def rank(self, histories: Histories) -> Ranked:
+    def rank(self, queries: Queries) -> Ranked:
+        histories = queries.histories
         shape = (len(histories), self.count)
         result = Ranked(np.empty(shape, np.intp), np.empty(shape, np.float32), np.empty(shape, np.intp))
         left = np.arange(len(histories) if self.count else 0)
         for ranker, ceiling in filter(None, [self._shortlist, (self._ranker, None)]):
-            rank = partial(self._rank_alike, ranker, ceiling, histories, result)
+            rank = partial(self._rank_alike, ranker, ceiling, queries, result)
             left = np.concatenate([left[:0], *ordered_map(rank, self._groups(ranker, histories.lengths, left))])
         return result
 
@@ -73,26 +92,28 @@ class BatchRanker:
         readers = readers[np.argsort(lengths[readers], kind="stable")]
         for alike in np.split(readers, np.flatnonzero(np.diff(lengths[readers])) + 1) if len(readers) else ():
             length = int(lengths[alike[0]])
-            step = _SCORES_PER_STEP // max(ranker.width(length, self.count), length * self.count) + 1
+            step = _SCORES_PER_STEP // ranker.cost(length, self.count) + 1
             yield from (alike[first : first + step] for first in range(0, len(alike), step))
 
     def _rank_alike(
-        self, ranker: Ranker, ceiling: Ceiling | None, histories: Histories, result: Ranked, readers: Readers
+        self, ranker: Ranker, ceiling: Ceiling | None, queries: Queries, result: Ranked, readers: Readers
     ) -> Readers:
         """Fill in these readers' rows, and give back those whose list is not yet certain."""
+        histories, latest = queries
         length = histories.starts[readers[0] + 1] - histories.starts[readers[0]]
         entries = histories.starts[readers, None] + np.arange(length)
         items, strengths = histories.items[entries].astype(np.intp), histories.strengths[entries]
         strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
-        ranked = ranker.rank(items, strengths, self.count, include_seen=self._include_seen)
+        query = Query(items, strengths, None if latest is None else latest[readers])
+        ranked = ranker.rank(query, self.count, include_seen=self._include_seen)
         result.items[readers], result.scores[readers], result.causes[readers] = ranked
-        return readers[ranked.scores[:, -1] <= ceiling(items, strengths)] if ceiling else readers[:0]
+        return readers[ranked.scores[:, -1] <= ceiling(query)] if ceiling else readers[:0]
 
 
 def tables(
     model: Contents,
     users: pl.Series,
-    histories: Histories,
+    queries: Queries,
     ranker: Ranker,
     ranks: range,
     include_seen: bool,
@@ -100,12 +121,12 @@ def tables(
 ) -> Iterator[pl.DataFrame]:
     """The columns user, item, rank, score and reason, for some readers at a time, in the log's order."""
     items = pl.Series("item", model.items, pl.String)
-    reasons = pl.Series("reason", [POPULAR, *(BECAUSE + name for name in model.names)])
+    reasons = pl.Series("reason", [model.plain_reason, *(BECAUSE + name for name in model.names)])
     batch = BatchRanker(ranker, ranks.stop, include_seen=include_seen)
     step = _ROWS_PER_TABLE // max(batch.count, 1) + 1
-    with reporter.working("Ranking", len(histories)) as advance:
-        for first in range(0, len(histories), step):
-            block = histories.between(first, first + step)
+    with reporter.working("Ranking", len(users)) as advance:
+        for first in range(0, len(users), step):
+            block = queries.between(first, first + step)
             ranked = batch.rank(block)
             filled = ranked.items != NOTHING
             filled[:, : ranks.start] = False
@@ -119,4 +140,4 @@ def tables(
                     reasons.gather(ranked.causes[filled] - NOTHING),
                 ]
             )
-            advance(len(block))
+            advance(len(block.histories))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
+from reticent.models.follows import faded
 from reticent.privacy.bounds import BOUND, multipliers
 from reticent.privacy.curator import Noisy
 from reticent.privacy.selection import MAX_ITEMS_PER_READER
@@ -19,11 +20,11 @@ _MOST_STEPS = 80
 _CENSUS_UNIT = BOUND * 7 // (10 * _MOST_STEPS)  # 7/10 is just below 1/√2, and there are two cells
 
 
-def item_counts(histories: Histories, items: int) -> NDArray[np.int64]:
-    """A reader with t items adds 1/√t to each."""
+def item_counts(histories: Histories, items: int, *, fades: bool = False) -> NDArray[np.int64]:
+    """A reader with t items adds 1/√t to each. If the counts fade, a strength below 1 scales that down."""
     counts = np.zeros(items, np.int64)
-    weights = _COUNT_UNIT * multipliers(histories.lengths * _COUNT_UNIT**2)
-    np.add.at(counts, histories.items, histories.spread(weights))
+    weights = histories.spread(_COUNT_UNIT * multipliers(histories.lengths * _COUNT_UNIT**2))
+    np.add.at(counts, histories.items, faded(weights, histories.strengths) if fades else weights)
     return counts
 
 

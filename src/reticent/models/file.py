@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import struct
 import zlib
 from dataclasses import astuple
@@ -11,12 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.details import Details
 from reticent.data.likes import RatingScale
 from reticent.errors import ModelFileError, OutputError
 from reticent.files import FilePath
 from reticent.models.contents import Contents
+from reticent.models.features import Embeddings, Words
+from reticent.models.follows import Follows
 from reticent.models.links import MAX_LEARNED_ITEMS, MAX_RANK, Links
-from reticent.privacy.accounting import Guarantee
+from reticent.models.parts import Part
+from reticent.privacy.accounting import NO_READERS, Guarantee
 
 VERSION = 1
 MAX_BYTES = 512 << 20
@@ -26,10 +31,17 @@ _MAGIC = b"RETICENT"
 _PREAMBLE = struct.Struct("<8sI32s")  # magic, version, SHA-256 of all that follows
 _HEADER_SIZE = struct.Struct("<I")
 _MAX_MAGNITUDE = 1e20  # of a link or a popularity, so that no score can overflow
+_PARTS: dict[str, tuple[str, type[Part]]] = {
+    "words": ("features", Words),
+    "embeddings": ("features", Embeddings),
+    "follows": ("follows", Follows),
+}
+"""By its name in the file, each optional part's field of `Contents` and its class."""
 
 
 def encode(contents: Contents) -> bytes:
     guarantee, links = contents.guarantee, contents.links
+    parts = {name: part for name, (field, kind) in _PARTS.items() if isinstance(part := getattr(contents, field), kind)}
     header = {
         "model": contents.name,
         "privacy": guarantee and {"unit": guarantee.unit, "epsilon": guarantee.epsilon, "delta": guarantee.delta},
@@ -43,12 +55,18 @@ def encode(contents: Contents) -> bytes:
         "items": contents.items,
         "titles": contents.titles,
         "categories": contents.categories,
+        "details": {name: column for name, column in vars(contents.details).items() if column},
+        "half_life": contents.half_life,
+        "parts": {name: {key: getattr(part, key).shape for key in part.TYPES} for name, part in parts.items()},
     }
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)  # a browser's typed arrays must start at a multiple of their size
     arrays = {"popularity": contents.popularity, **vars(links)}
-    parts = [arrays[name].astype(kind).tobytes() for name, kind, _ in _layout(header)]
-    body = b"".join([_HEADER_SIZE.pack(len(text)), text, *parts])
+    arrays |= {f"{name}.{key}": getattr(part, key) for name, part in parts.items() for key in part.TYPES}
+    numbers = bytearray()
+    for name, kind, _ in _layout(header):
+        numbers += bytes(_padding(len(numbers), kind)) + arrays[name].astype(kind).tobytes()
+    body = b"".join([_HEADER_SIZE.pack(len(text)), text, numbers])
     if len(body) > MAX_BYTES:
         raise OutputError(
             f"The model would pass {MAX_BYTES >> 20} MiB. Give a catalogue with fewer items or less text."
@@ -89,36 +107,51 @@ def decode(data: bytes, name: str = "The model file") -> Contents:
         raise ModelFileError(f"{name} has a valid checksum but not a valid model inside.") from error
 
 
-def _layout(header: dict[str, Any]) -> list[tuple[str, str, int]]:
-    """The arrays in their order, widest type first so that none needs padding."""
+def _layout(header: dict[str, Any]) -> list[tuple[str, str, list[int]]]:
+    """The arrays in their order, with their types and shapes."""
     learned, pairs = header["learned"], header["pairs"]
     return [
-        ("popularity", "<f4", len(header["items"])),
-        ("source", "<f4", learned),
-        ("target", "<f4", learned),
-        ("scale", "<f4", learned),
-        ("pair_starts", "<u4", learned + 1),
-        ("pair_items", "<u2", pairs),
-        ("pair_values", "<i2", pairs),
-        ("factors", "i1", learned * header["rank"]),
+        ("popularity", "<f4", [len(header["items"])]),
+        ("source", "<f4", [learned]),
+        ("target", "<f4", [learned]),
+        ("scale", "<f4", [learned]),
+        ("pair_starts", "<u4", [learned + 1]),
+        ("pair_items", "<u2", [pairs]),
+        ("pair_values", "<i2", [pairs]),
+        ("factors", "i1", [learned, header["rank"]]),
+        *(
+            (f"{name}.{key}", kind, header["parts"][name][key])
+            for name in header["parts"]
+            for key, kind in _PARTS[name][1].TYPES.items()
+        ),
     ]
 
 
+def _padding(offset: int, kind: str) -> int:
+    return -offset % np.dtype(kind).itemsize
+
+
 def _parse(body: bytes) -> Contents:
-    offset = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
-    header = json.loads(body[_HEADER_SIZE.size : offset].decode())
+    start = offset = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
+    header = {"details": {}, "half_life": None, "parts": {}} | json.loads(body[_HEADER_SIZE.size : offset].decode())
     _check_header(header)
     arrays: dict[str, NDArray[Any]] = {}
-    for name, kind, size in _layout(header):
-        arrays[name] = np.frombuffer(body, kind, size, offset)
+    for name, kind, shape in _layout(header):
+        _require(_all_of(int, shape) and 1 <= len(shape) <= 2 and min(shape) >= 0)
+        offset += _padding(offset - start, kind)
+        arrays[name] = np.frombuffer(body, kind, math.prod(shape), offset).reshape(shape)
         offset += arrays[name].nbytes
     _require(offset == len(body))
-    arrays["factors"] = arrays["factors"].reshape(header["learned"], header["rank"])
+    parts: dict[str, Any] = {}
+    for name in header["parts"]:
+        field, part = _PARTS[name]
+        parts[field] = part(**{key: arrays.pop(f"{name}.{key}") for key in part.TYPES})
+        _require(parts[field].fits(len(header["items"])))
     popularity, links = arrays.pop("popularity"), Links(**arrays)
     _check_numbers(popularity, links)
     return Contents(
         name=header["model"],
-        guarantee=None if header["privacy"] is None else Guarantee(**header["privacy"]),
+        guarantee=_guarantee(header),
         epochs=header["epochs"],
         from_catalog=header["from_catalog"],
         readers=header["readers"],
@@ -126,9 +159,30 @@ def _parse(body: bytes) -> Contents:
         items=header["items"],
         titles=header["titles"],
         categories=header["categories"] and [tuple(names) for names in header["categories"]],
+        details=_details(header["details"], len(popularity)),
         popularity=popularity,
+        half_life=header["half_life"],
         links=links,
+        **parts,
     )
+
+
+def _guarantee(header: dict[str, Any]) -> Guarantee | None:
+    if header["privacy"] == vars(NO_READERS) and not header["epochs"]:
+        return NO_READERS
+    return None if header["privacy"] is None else Guarantee(**header["privacy"])
+
+
+def _details(columns: object, items: int) -> Details:
+    if columns == {}:
+        return Details()
+    import msgspec
+
+    details = msgspec.json.decode(msgspec.json.encode(columns), type=Details)
+    _require(all(column is None or len(column) == items for column in vars(details).values()))
+    numbers = (details.published, details.expires, details.stock)
+    _require(all(abs(number or 0) < 2**63 for column in numbers for number in column or ()))
+    return details
 
 
 def _check_header(header: dict[str, Any]) -> None:
@@ -136,6 +190,7 @@ def _check_header(header: dict[str, Any]) -> None:
     counts = [header[name] for name in ("learned", "rank", "pairs", "epochs")] + [header["readers"] or 0]
     _require(_all_of(int, counts) and min(counts) >= 0 and type(header["from_catalog"]) is bool)
     _require(header["learned"] <= min(len(items), MAX_LEARNED_ITEMS) and header["rank"] <= MAX_RANK)
+    _require(header["half_life"] is None or 1 <= header["half_life"] < 1e12)
     _require(_all_of(str, items) and len(set(items)) == len(items))
     _require(titles is None or (_all_of(str, titles) and len(titles) == len(items)))
     _require(categories is None or (_all_of(list, categories) and len(categories) == len(items)))

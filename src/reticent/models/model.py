@@ -1,26 +1,30 @@
 """A model as its user holds it."""
 
 import operator
+import time
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reticent.data.likes import RatingScale
-from reticent.data.options import read_options
+from reticent.data.options import read_and_catalog_options, read_options
 from reticent.errors import OptionError
 from reticent.files import FilePath, replacing
 from reticent.models import file
 from reticent.models.contents import Contents
-from reticent.models.ranking import BECAUSE, NOTHING, POPULAR, Ranked, Ranker, padded
-from reticent.models.request import Filter, History, Id, Ids, id_text, known_history, number_of
+from reticent.models.neighbours import NOTHING, Neighbours
+from reticent.models.ranking import BECAUSE, LinkRanker, Ranked, Ranker, Scorer, ScoreRanker
+from reticent.models.request import Filter, History, Id, Ids, id_text, number_of, query_of
+from reticent.models.scorers import scorer_for
 from reticent.progress import Reporter
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from reticent.data.catalog import CatalogSource
     from reticent.data.interactions import Source
 
 _LINKS_ALONE = 1e-3  # as the weight of popularity, this only orders the items that no link reaches
@@ -32,7 +36,7 @@ class Recommendation(NamedTuple):
     item: str
     score: float
     reason: str
-    """Either "because you read X" or "popular"."""
+    """"because you read X", or else a word such as "popular"."""
     title: str | None = None
 
     def __repr__(self) -> str:
@@ -44,7 +48,7 @@ class Model:
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
-        self._rankers: dict[Filter, Ranker] = {}
+        self._rankers: dict[tuple[Filter, int], Ranker] = {}
 
     def __repr__(self) -> str:
         privacy = "NOT private" if self.epsilon is None else f"ε={self.epsilon:g}, δ={self.delta:g}"
@@ -55,7 +59,7 @@ class Model:
 
     @cached_property
     def items(self) -> tuple[str, ...]:
-        """Every item that can be recommended."""
+        """Every item that the model knows."""
         return tuple(self.contents.items)
 
     @property
@@ -72,6 +76,15 @@ class Model:
         with replacing(path) as out:
             out.write(file.encode(self.contents))
 
+    def with_catalog(self, catalog: "CatalogSource", *, embeddings: str | None = None, **reading: Any) -> "Model":
+        """The same model for a newer catalogue, at no cost in privacy. It takes the `catalog_` options of `build`."""
+        from reticent.data.catalog import read_catalog
+        from reticent.models.listing import describe, listed
+
+        return Model(
+            listed(self.contents, describe(read_catalog(catalog, read_and_catalog_options(reading)[1]), embeddings))
+        )
+
     def recommend(
         self,
         history: History = (),
@@ -82,15 +95,19 @@ class Model:
         deny: Ids | None = None,
         categories: Ids | None = None,
         include_seen: bool = False,
+        latest: Ids | None = None,
+        now: float | None = None,
     ) -> list[Recommendation]:
         """The best `n` items for one reader, or fewer if no more are left.
 
         `history` is the items liked, or a mapping from each item to how much; 0 or less means seen and not liked.
-        Items that the model does not know are passed over. `include_seen` lets liked items come back.
+        Items that the model does not know are passed over. `include_seen` lets liked items come back. `latest` is the
+        reads of this sitting, oldest first, if not the end of the history. Items that have expired by `now`, in Unix
+        seconds, are never listed.
         """
         ranks = _ranks(n, page)
-        items, strengths = known_history(history, self.contents.numbers)
-        ranked = self.ranker(allow, deny, categories).rank(items, strengths, ranks.stop, include_seen=include_seen)
+        query = query_of(history, latest, self.contents)
+        ranked = self.ranker(allow, deny, categories, now).rank(query, ranks.stop, include_seen=include_seen)
         return self._listed(ranked, ranks, BECAUSE)
 
     def similar(
@@ -103,10 +120,10 @@ class Model:
         deny: Ids | None = None,
         categories: Ids | None = None,
     ) -> list[Recommendation]:
-        """What the readers of `item` like more than others do. For an item that was not learned, what is popular."""
+        """What is like `item`, or is liked by its readers more than by others. Failing that, what is popular."""
         ranks = _ranks(n, page)
         ranker = self.ranker(allow, deny, categories)
-        ranked = ranker.rank(*known_history([item], self.contents.numbers), ranks.stop, popularity_weight=_LINKS_ALONE)
+        ranked = ranker.rank(query_of([item], None, self.contents), ranks.stop, popularity_weight=_LINKS_ALONE)
         return self._listed(ranked, ranks, "similar to ")
 
     def recommend_all(self, histories: "Source", n: int = 10, **options: Any) -> "pl.DataFrame":
@@ -137,25 +154,38 @@ class Model:
         from reticent.models.batch import histories_for, tables
 
         ranks, ranker, reporter = _ranks(n, page), self.ranker(allow, deny, categories), Reporter(quiet)
-        log = read_interactions(histories, read_options(reading))
+        log = read_interactions(histories, read_options(reading), want_time=self.contents.follows is not None)
         reporter.notes(log.notes)
         known = histories_for(self.contents, log, RatingScale.given(rating_scale), reporter)
         return tables(self.contents, log.user_ids, known, ranker, ranks, include_seen, reporter)
 
-    def ranker(self, allow: Ids | None = None, deny: Ids | None = None, categories: Ids | None = None) -> Ranker:
+    def ranker(
+        self, allow: Ids | None = None, deny: Ids | None = None, categories: Ids | None = None, now: float | None = None
+    ) -> Ranker:
         """The ranking over item numbers that lies beneath the methods above."""
         wanted = (
             _EVERYTHING if allow is None and deny is None and categories is None else Filter.of(allow, deny, categories)
         )
-        if (ranker := self._rankers.get(wanted)) is None:
+        now = time.time() if now is None else now
+        if (ranker := self._rankers.get(key := (wanted, bisect_right(self._expiries, now)))) is None:
             if len(self._rankers) >= _RANKERS_KEPT:
                 self._rankers.clear()
-            ranker = self._rankers[wanted] = Ranker(self.contents.popularity, self._links, wanted.passes(self.contents))
+            allowed = wanted.passes(self.contents) & (self.contents.shown_until > now)
+            ranker = ScoreRanker(self._scorer, allowed) if self._scorer else LinkRanker(self._neighbours, allowed)
+            self._rankers[key] = ranker
         return ranker
 
     @cached_property
-    def _links(self) -> NDArray[np.float32]:
-        return padded(self.contents.links.dense())
+    def _expiries(self) -> list[float]:
+        return list(np.unique(self.contents.shown_until).tolist())
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.contents.popularity, self.contents.links, self.contents.follows)
+
+    @cached_property
+    def _scorer(self) -> Scorer | None:
+        return scorer_for(self.contents, self._neighbours)
 
     def _listed(self, ranked: Ranked, ranks: range, relation: str) -> list[Recommendation]:
         items, titles, names = self.contents.items, self.contents.titles, self.contents.names
@@ -164,7 +194,7 @@ class Model:
             Recommendation(
                 items[item],
                 score,
-                POPULAR if cause == NOTHING else relation + names[cause],
+                self.contents.plain_reason if cause == NOTHING else relation + names[cause],
                 titles[item] if titles else None,
             )
             for item, score, cause in rows

@@ -5,14 +5,13 @@ made here depends on public or noised values alone. The constants were set on pu
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.data.histories import Readers
-from reticent.errors import OptionError
+from reticent.data.histories import Histories, Readers, Seen
 from reticent.models.counts import Audience, NoisyCounts, census, item_counts, shortened
+from reticent.models.follows import MAX_FOLLOWED, FollowEvidence, follow_sums, follow_weights, onward
 from reticent.models.links import Links
 from reticent.models.pairs import PairFrame, pair_sums, split
 from reticent.models.sums import FEWEST_ITEMS, Learned, Sums, finish, learnable, ranked
@@ -23,10 +22,12 @@ CENSUS_SHARE = 1
 _COUNT_SHARES = (6, 50)
 _SELECTION_SHARES = (20, 95)
 _KEPT_FOR_PAIRS = 36
+_COUNT_SHARE_WITH_FOLLOWS, _FEWEST_FOR_FOLLOWS = 25, 20
 
 _READERS_PER_SIGMA = 150  # with this many readers for each unit of noise, counts would need the whole budget
 _AMPLE_ITEMS = 150  # with fewer learnable items, sharper counts are worth more than sharper pairs
 _CONTENDERS_GAIN = 1.6  # roughly how much counts grow when the other items are left out
+_SIGMAS_TO_FOLLOW = 1.5
 
 Recipe = Callable[[Readers, int, Curator], Learned]
 """From the liked items of each reader, and how many items they are numbered among."""
@@ -47,12 +48,48 @@ class Past:
 
 def popularity(readers: Readers, items: int, curator: Curator) -> Learned:
     """The same list for everyone, with the whole budget spent on counts."""
-    return Learned(*ranked(_Tally(readers, items, curator, curator.remaining, Past()).counts), Links.none())
+    return Learned(*ranked(count(readers, items, curator, Past())), Links.none())
 
 
 def item_pairs(readers: Readers, items: int, curator: Curator) -> Learned:
     audience = Audience.from_census(curator.release(readers.total(census), CENSUS_SHARE))
     return finish(count_and_pair(readers, items, curator, audience, Past()))
+
+
+def trending(readers: Readers, items: int, curator: Curator) -> Learned:
+    """The same list for everyone, by counts that fade."""
+    return Learned(*ranked(count(readers, items, curator, Past(), fades=True)), Links.none())
+
+
+def covisitation(readers: Readers, items: int, curator: Curator) -> Learned:
+    audience = Audience.from_census(curator.release(readers.total(census), CENSUS_SHARE))
+    return finish(count_and_follow(readers, items, curator, audience, Past(), fades=True))
+
+
+def count(readers: Readers, items: int, curator: Curator, past: Past, *, fades: bool = False) -> NoisyCounts:
+    """With all that is left of the budget."""
+    return _Tally(readers, items, curator, curator.remaining, past, fades).counts
+
+
+def count_and_follow(
+    readers: Readers, items: int, curator: Curator, audience: Audience, past: Past, *, fades: bool = False
+) -> Sums:
+    """Count the items that readers go on to, then the steps between the most read."""
+    onward_readers = Seen(readers, onward)
+    share = max(_first_count_share(audience, curator, most=WHOLE_BUDGET), _COUNT_SHARE_WITH_FOLLOWS)
+    if curator.remaining - share < _FEWEST_FOR_FOLLOWS:
+        return Sums(audience, count(onward_readers, items, curator, past, fades=fades))
+    tally = _Tally(onward_readers, items, curator, share, past, fades)
+    order, counts = ranked(past.with_counts(tally.counts))
+    size = int(np.count_nonzero(counts[:MAX_FOLLOWED] > _SIGMAS_TO_FOLLOW * curator.sigma(curator.remaining)))
+    if size < 2:
+        tally.count_again(curator.remaining)
+        return Sums(audience, tally.counts)
+
+    places, weights = _places(order[:size], items), follow_weights(counts[:size])
+    sums = readers.total(lambda block: follow_sums(block.renumber(places), weights, fades=fades))
+    evidence = FollowEvidence.of(curator.release(sums, curator.remaining), order[:size], counts[:size])
+    return Sums(audience, tally.counts, follows=evidence)
 
 
 def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Audience, past: Past) -> Sums:
@@ -81,22 +118,15 @@ def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Aud
     return Sums(audience, tally.counts, split(curator.release(sums, curator.remaining), frame, chosen))
 
 
-RECIPES: dict[str, Recipe] = {"default": item_pairs, "popularity": popularity}
-
-
-def recipe_named(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise OptionError(f"--model must be one of {', '.join(RECIPES)}, not {name!r}.")
-    return RECIPES[name]
-
-
 class _Tally:
     """Noisy counts of the items that may be named, which more budget can sharpen."""
 
-    def __init__(self, readers: Readers, items: int, curator: Curator, share: int, past: Past) -> None:
-        self._readers, self._items, self._curator = readers, items, curator
+    def __init__(
+        self, readers: Readers, items: int, curator: Curator, share: int, past: Past, fades: bool = False
+    ) -> None:
+        self._readers, self._items, self._curator, self._fades = readers, items, curator, fades
         if curator.selects_items:
-            sums = readers.total(lambda block: item_counts(shortened(block), items))
+            sums = readers.total(lambda block: self._count(shortened(block)))
             self._named, self._noisy = curator.select(sums, share, past.named)
         else:
             self._named, self._noisy = np.arange(items), curator.release(self._sums(), share)
@@ -123,7 +153,10 @@ class _Tally:
         self._noisy = self._noisy.blend(Noisy(values, noisy.sigma / _CONTENDERS_GAIN))
 
     def _sums(self) -> NDArray[np.int64]:
-        return self._readers.total(partial(item_counts, items=self._items))
+        return self._readers.total(self._count)
+
+    def _count(self, block: Histories) -> NDArray[np.int64]:
+        return item_counts(block, self._items, fades=self._fades)
 
 
 def _places(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:
@@ -133,7 +166,8 @@ def _places(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:
     return places
 
 
-def _first_count_share(audience: Audience, curator: Curator) -> int:
+def _first_count_share(audience: Audience, curator: Curator, most: int | None = None) -> int:
     """The fewer the readers, the more of the budget it takes just to learn what is popular."""
     need = WHOLE_BUDGET * _READERS_PER_SIGMA * curator.sigma(WHOLE_BUDGET) / audience.readers
-    return int(np.clip(1.7 * need, *_SELECTION_SHARES) if curator.selects_items else np.clip(need, *_COUNT_SHARES))
+    least, usually_most = _SELECTION_SHARES if curator.selects_items else _COUNT_SHARES
+    return int(np.clip(1.7 * need if curator.selects_items else need, least, most or usually_most))

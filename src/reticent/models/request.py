@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reticent.data.names import ADDRESS_STARTS, QUERY_OR_FRAGMENT
 from reticent.errors import OptionError
 from reticent.models.contents import Contents
-from reticent.models.ranking import NOTHING
+from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, Query
 
 Id: TypeAlias = str | SupportsIndex
 Ids: TypeAlias = Id | Iterable[Id]
@@ -46,8 +46,22 @@ def number_of(item: str, numbers: Mapping[str, int]) -> int:
     return numbers.get(item, NOTHING)
 
 
+def query_of(history: History, latest: Ids | None, contents: Contents) -> Query:
+    """`latest` is by default the end of the history, less what was not liked."""
+    if contents.follows is None:
+        return Query(*known_history(history, contents.numbers))
+    history = history if isinstance(history, Mapping) else id_texts(history)
+    items, strengths = known_history(history, contents.numbers)
+    unliked = set(items[strengths == 0].tolist())
+    newest_first = [
+        number_of(item, contents.numbers) for item in reversed(id_texts(history if latest is None else latest))
+    ]
+    reads = [item for item in dict.fromkeys(newest_first) if item not in unliked] + [NOTHING] * len(LATEST_WEIGHTS)
+    return Query(items, strengths, np.array(reads[: len(LATEST_WEIGHTS)]))
+
+
 def known_history(history: History, numbers: Mapping[str, int]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """The known items in the model's order, so that the order given cannot matter, and their strengths up to 1."""
+    """The known items in the model's order, and their strengths up to 1."""
     if type(history) is list or not isinstance(history, Mapping):  # the first test is only quicker
         known = sorted({numbers.get(item) or number_of(item, numbers) for item in id_texts(history)} - {NOTHING})
         return np.array(known, np.intp), np.array([1.0] * len(known), np.float32)

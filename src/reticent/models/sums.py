@@ -1,15 +1,19 @@
 """The noisy sums that a model is a function of, and that function. Nothing here sees a reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.models.contents import Contents, rounded
 from reticent.models.counts import Audience, NoisyCounts
 from reticent.models.denoise import denoise_counts, denoise_pairs
+from reticent.models.follows import FollowEvidence
 from reticent.models.links import MAX_LEARNED_ITEMS, Links
 from reticent.models.pairs import NoisyPairs
+from reticent.models.parts import Part
 from reticent.models.regression import regress
+from reticent.privacy.accounting import Guarantee
 
 FEWEST_ITEMS = 45  # with fewer, pairs do worse than popularity...
 _MOST_OF_THE_READING = 0.7  # ...unless those few are this share of all that is read
@@ -20,6 +24,7 @@ class Sums:
     audience: Audience
     counts: NoisyCounts
     pairs: NoisyPairs | None = None
+    follows: FollowEvidence | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,13 +34,27 @@ class Learned:
     counts: NDArray[np.float64]
     links: Links
     readers: int | None = None
+    parts: dict[str, Part] = field(default_factory=dict)
+    """By their fields of `Contents`, with items numbered as they are in the values of `items`."""
 
     def popularity(self) -> NDArray[np.float32]:
         """Each count as a share of those with links, or of all if none has any."""
         counts = np.maximum(self.counts, 0)
-        shares = counts / (counts[: len(self.links) or None].sum() or 1)
-        # Digits far below the noise would only make the file larger.
-        return (shares.astype(np.float32).view(np.uint32) >> 14 << 14).view(np.float32)
+        return rounded(counts / (counts[: len(self.links) or None].sum() or 1))
+
+    def contents(self, name: str, ids: list[str], guarantee: Guarantee | None) -> Contents:
+        """`ids` are those of `items`."""
+        return Contents(
+            name=name,
+            guarantee=guarantee,
+            from_catalog=False,
+            readers=self.readers,
+            rating_scale=None,
+            items=ids,
+            popularity=self.popularity(),
+            links=self.links,
+            **{name: part.take(self.items) for name, part in self.parts.items()},  # type: ignore[arg-type]
+        )
 
 
 def finish(sums: Sums) -> Learned:
@@ -51,7 +70,8 @@ def finish(sums: Sums) -> Learned:
         if len(links):
             order, counts = order[linked_first], counts[linked_first]
             counts[:size] = refined
-    return Learned(order, counts, links, round(sums.audience.readers))
+    parts: dict[str, Part] = {} if sums.follows is None else {"follows": sums.follows.finished()}
+    return Learned(order, counts, links, round(sums.audience.readers), parts)
 
 
 def ranked(noisy: NoisyCounts) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

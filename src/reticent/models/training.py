@@ -1,25 +1,25 @@
 """From a log in memory to a model. Nothing is read, written or charged here."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from reticent.data.catalog import Catalog
 from reticent.data.ids import Codes, places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
-from reticent.errors import DataError
+from reticent.errors import DataError, OptionError
+from reticent.models import clock
 from reticent.models.contents import Contents
+from reticent.models.kinds import kind_named
+from reticent.models.listing import aged, listed
+from reticent.models.matching import matched
 from reticent.models.model import Model
 from reticent.models.ratings import report_likes, vote_on_scale
-from reticent.models.recipes import recipe_named
 from reticent.privacy.bounds import MAX_READERS
 from reticent.privacy.curator import Curator
 from reticent.progress import SILENT, Reporter
-
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,54 +27,74 @@ class Plan:
     """The operator's choices, all of them public."""
 
     model: str = "default"
-    catalog: Catalog | None = None
+    listing: Contents | None = None
+    """The catalogue, from `describe`."""
     rating_scale: RatingScale | None = None
 
 
 def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = SILENT) -> Model:
     """The curator must select items if, and only if, there is no catalogue."""
-    recipe, catalog = recipe_named(plan.model), plan.catalog
-    if curator.selects_items != (catalog is None):
+    kind, listing = kind_named(plan.model), plan.listing
+    if kind.recipe is None:
+        return from_catalog(plan)
+    if curator.selects_items != (listing is None):
         raise ValueError("Items must come either from a catalogue or from private selection.")
     if len(log.user_ids) > MAX_READERS:
         raise DataError(f"The log has more than the {MAX_READERS:,} readers that one model can take.")
-    ids, places = known_items(log, catalog, reporter)
+    log, ids, places = known_items(log, listing, reporter)
 
     scale = plan.rating_scale or vote_on_scale(log, curator)
     seen = collect(log, scale)
     report_likes(log, seen, scale, reporter)
-    liked = seen.liked().renumber(places)
-    if not len(liked.items):
+    liked = seen.liked()
+    if not (places[liked.items] >= 0).any():
         raise DataError("No row of the log counts as a like. Check --rating-scale, --rating and --event-weight.")
-    learned = recipe(liked, len(ids), curator)
+    published = listing.details.published if listing and plan.model == "default" else None
+    typical_age = None
+    if published and log.times is not None:
+        typical_age = clock.age_when_read(log, np.array([*published, None], np.float64)[places], curator)
+    if kind.is_timely:
+        liked = clock.recent(log, liked, curator)
+    learned = kind.recipe(liked.renumber(places), len(ids), curator)
 
-    order = learned.items.tolist()
-    contents = Contents(
-        name=plan.model,
-        guarantee=curator.guarantee,
-        from_catalog=catalog is not None,
-        readers=learned.readers,
-        rating_scale=scale,
-        items=ids.gather(learned.items).to_list(),
-        titles=_in_order(catalog.titles, order) if catalog else None,
-        categories=_in_order(catalog.categories, order) if catalog else None,
-        popularity=learned.popularity(),
-        links=learned.links,
-    )
-    return Model(contents)
+    contents = learned.contents(plan.model, ids.gather(learned.items).to_list(), curator.guarantee)
+    contents = replace(contents, rating_scale=scale)
+    if listing is None:
+        return Model(contents)
+    if published:
+        contents = aged(contents, listing, -math.inf, math.inf, typical_age)
+    return Model(listed(contents, listing if kind.reads_text else replace(listing, features=None)))
 
 
-def known_items(log: Interactions, catalog: Catalog | None, reporter: Reporter) -> tuple[pl.Series, Codes]:
-    """The ids that a model could name, and the place among them of each of the log's items, or −1."""
-    # Sorting hides the order in which items first appear in the log, which could otherwise settle a tie.
-    ids = log.item_ids.sort() if catalog is None else pl.Series(catalog.ids, dtype=pl.String)
-    places = places_among(log.item_ids, ids)
+def from_catalog(plan: Plan) -> Model:
+    """A model that learns from no reader."""
+    if not kind_named(plan.model).reads_text:
+        raise OptionError(f"--model {plan.model} needs a log.")
+    if plan.listing is None:
+        raise OptionError(
+            "Give a log, a --catalog, or both."
+            if plan.model == "default"
+            else f"--model {plan.model} needs a --catalog."
+        )
+    if plan.listing.features is None and not (plan.model == "default" and plan.listing.details.published):
+        raise DataError(
+            "There is nothing to rank the catalogue by: no two of its items share a word, a category or a tag. "
+            "See --catalog-title, --catalog-text and --catalog-category."
+        )
+    return Model(listed(replace(plan.listing, name=plan.model).take(np.zeros(0, np.intp)), plan.listing))
+
+
+def known_items(
+    log: Interactions, listing: Contents | None, reporter: Reporter
+) -> tuple[Interactions, pl.Series, Codes]:
+    """The log as `matched` gives it, the ids that a model could name, and the place of each of the log's, or −1."""
+    if listing is None:
+        # Sorting hides the order in which items first appear in the log, which could otherwise settle a tie.
+        ids = log.item_ids.sort()
+        return log, ids, places_among(log.item_ids, ids)
+    log, places = matched(log, listing)
     if (places < 0).all():
         raise DataError("None of the log's items is in the catalogue. Check --item and --catalog-item.")
     if outside := np.count_nonzero((places < 0)[log.items]):
         reporter.note(f"Rows about items that are not in the catalogue, left out: {outside:,} of {len(log.items):,}.")
-    return ids, places
-
-
-def _in_order(values: list[_Value] | None, order: list[int]) -> list[_Value] | None:
-    return None if values is None else [values[place] for place in order]
+    return log, pl.Series(listing.items, dtype=pl.String), places

@@ -43,8 +43,19 @@ class Guarantee:
 
     def and_also(self, other: "Guarantee") -> "Guarantee":
         """What holds for each unit of a model that was made under both."""
+        if NO_READERS in (self, other):
+            return other if self == NO_READERS else self
         units = sorted({*self.unit.split(" or "), *other.unit.split(" or ")})
         return Guarantee(max(self.epsilon, other.epsilon), max(self.delta, other.delta), " or ".join(units))
+
+
+class _Absolute(Guarantee):
+    def __post_init__(self) -> None:
+        """Nobody may ask for ε = 0 of a model that does learn from readers."""
+
+
+NO_READERS = _Absolute(0.0, 0.0)
+"""What holds for a model that was made from public data alone."""
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from typing import Any
 import msgspec
 from sqlalchemy import Row, func, insert, select
 
-from reticent.aggregation.closing import count_share, draw_crossing, enough_readers
+from reticent.aggregation.closing import count_share, draw_crossing
 from reticent.aggregation.contributions import Contributions
+from reticent.aggregation.release import Period
 from reticent.privacy.accounting import Cost
 from reticent.privacy.crossing import Crossing
 from reticent.privacy.curator import Curator
@@ -39,7 +40,7 @@ def open_next(site: Site) -> None:
     number = max(site.db.scalar(select(func.max(epochs.c.number))) or 0, site.keys.reached().epoch) + 1
     rules, selects_items, key = site.rules, site.catalog is None, site.keys.new_epoch_key(number)
     rho = Cost.of(rules.guarantee, selects_items=selects_items).rho
-    crossing = draw_crossing(rho, share := count_share(rho, rules.schedule.min_readers))
+    crossing = draw_crossing(rho, share := count_share(rho, site.schedule.min_readers))
     row = {
         "number": number,
         "state": "open",
@@ -84,7 +85,7 @@ class Steward:
         if key := self._key(site, epoch):
             crossing = epoch.crossing and msgspec.json.decode(key.open(epoch.crossing, _CROSSING_TAG), type=Crossing)
             age, count = timedelta(seconds=site.now - epoch.opened), inbox.count(site.db, epoch.number)
-            if not site.rules.schedule.closes(age, count, crossing):
+            if not site.schedule.closes(age, count, crossing):
                 site.set_epoch(epoch.number, looked=site.now + 0.001)  # just past the look, whatever the rounding
                 return
         open_next(site)
@@ -120,17 +121,15 @@ class Steward:
 
     def _draw(self, epoch: Row[Any], key: EpochKey) -> tuple[tuple[int, int], dict[str, object] | None]:
         with self._state.reading() as site:
-            basis, release, catalog, rules = site.row.release, site.release(), site.catalog, site.rules
-        public_ids = catalog.ids if catalog else list(dict.fromkeys(release.model.items + release.totals.ids))
-        read = partial(self._state.inbox.ratings, epoch.number, key)
-        guarantee = terms(epoch).guarantee
-        curator = Curator(guarantee, selects_items=epoch.selects_items)
+            basis, release, listing, rules = site.row.release, site.release(), site.listing, site.rules
+        read = partial(self._state.inbox.readings, epoch.number, key)
+        curator = Curator(terms(epoch).guarantee, selects_items=epoch.selects_items)
         if epoch.count_share:
             curator.spend(epoch.count_share)
-        half_lives = max(epoch.closed - epoch.opened, 0) / rules.half_life.total_seconds()
+        period = Period(epoch.opened, max(epoch.closed, epoch.opened), rules.half_life.total_seconds(), listing)
         with TemporaryFile() as file:
-            batch = Contributions(read, public_ids, Spool(file), select=catalog is None)
-            after = release.after(batch, curator, half_lives=half_lives, enough=enough_readers(guarantee))
+            batch = Contributions.gather(read, release.public_ids(listing), Spool(file), select=listing is None)
+            after = release.after(batch, curator, period)
         return (epoch.number, basis), None if after is release else release_columns(after)
 
     def _publish(self, site: Site, epoch: Row[Any]) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import Connection, delete, func, select
 
+from reticent.aggregation.contributions import Reading
 from reticent.errors import StateError
 from reticent.server.database import Database
 from reticent.server.keys import EpochKey, KeyFolder
@@ -58,7 +59,7 @@ class Inbox:
             for upload in uploads
         ]
 
-    def ratings(self, epoch: int, key: EpochKey) -> Iterator[dict[str, int]]:
+    def readings(self, epoch: int, key: EpochKey) -> Iterator[Reading]:
         """Of an epoch that takes no more. Each page is its own query, so that no transaction stays open for long."""
         page = select(contributions.c.tag, contributions.c.sealed).order_by(contributions.c.tag).limit(_ROWS_PER_QUERY)
         last = b""
@@ -103,5 +104,5 @@ def count(db: Connection, epoch: int) -> int:
 def _row(upload: Upload, key: EpochKey) -> dict[str, object]:
     message = upload.message
     tag = key.tag(message.id)
-    sealed = key.seal(msgspec.json.encode(message.ratings), tag) if message.ratings else None
+    sealed = key.seal(msgspec.json.encode((message.ratings, message.after)), tag) if message.ratings else None
     return {"epoch": upload.epoch, "tag": tag, "revision": message.revision, "sealed": sealed}

@@ -155,6 +155,7 @@ def _start_from(site: Site, built: Contents) -> bool:
     current = site.release()
     if current.totals.epochs and built.guarantee and current.model.guarantee:
         built = replace(built, guarantee=built.guarantee.and_also(current.model.guarantee))
-    worth = built.readers or enough_readers(site.rules.guarantee)
+    worth = built.readers or (enough_readers(site.rules.guarantee) if built.epochs else 0)
+    built = built if worth else replace(built, name="default")
     site.add_release(release_columns(Release(current.totals, built, worth)), None)
     return True

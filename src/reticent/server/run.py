@@ -12,6 +12,7 @@ from pathlib import Path
 
 import uvicorn
 
+from reticent.data.durations import duration
 from reticent.data.options import CatalogOptions, read_and_catalog_options
 from reticent.errors import OptionError, StateError
 from reticent.progress import printable
@@ -24,7 +25,7 @@ from reticent.server.epochs import Steward
 from reticent.server.faults import Faults
 from reticent.server.keys import KeyFolder
 from reticent.server.polling import Poller
-from reticent.server.settings import Settings, duration
+from reticent.server.settings import Settings
 from reticent.server.state import State
 from reticent.wire.envelope import read_model
 

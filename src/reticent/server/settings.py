@@ -1,7 +1,6 @@
 """The operator's choices, from options and a configuration file."""
 
 import os
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -11,13 +10,14 @@ from typing import Any
 
 import msgspec
 
-from reticent.aggregation.closing import LONGEST_EPOCH, Schedule, enough_readers
+from reticent.aggregation.closing import LONGEST_EPOCH, Schedule
+from reticent.aggregation.release import DEFAULT_HALF_LIFE
+from reticent.data.durations import duration
 from reticent.errors import OptionError
 from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
 from reticent.wire.publication import UNIT
 from reticent.wire.sensitive import TOPICS, TopicMap
 
-_UNITS = {"s|sec(ond)?s?": 1, "m|min(ute)?s?": 60, "h|h(ou)?rs?": 3600, "d|days?": 86_400, "w|weeks?": 7 * 86_400}
 _SHORTEST_EPOCH = timedelta(seconds=0.1)
 _PATHS = ("state", "keys", "catalog", "model")
 
@@ -71,7 +71,7 @@ class Settings:
     delta: float = DEFAULT_DELTA
     epoch: str = "24h"
     min_readers: int | None = None
-    half_life: str = "30d"
+    half_life: str = f"{DEFAULT_HALF_LIFE.days}d"
 
     @classmethod
     def of(cls, options: Mapping[str, Any], config: str | None = None) -> "Settings":
@@ -102,16 +102,8 @@ class Settings:
         guarantee, shortest = Guarantee(self.epsilon, self.delta, UNIT), duration("--epoch", self.epoch)
         if not _SHORTEST_EPOCH <= shortest <= LONGEST_EPOCH:
             raise OptionError(f"--epoch must be from {_SHORTEST_EPOCH.total_seconds():g}s to {LONGEST_EPOCH.days}d.")
-        schedule = Schedule(shortest, enough_readers(guarantee) if self.min_readers is None else self.min_readers)
+        schedule = Schedule.of(shortest, self.min_readers, guarantee)
         return Rules(guarantee, schedule, duration("--half-life", self.half_life), _topic_map(self.sensitive))
-
-
-def duration(option: str, text: str) -> timedelta:
-    match = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) *([a-z]+)", text.strip().lower())
-    unit = match and next((seconds for names, seconds in _UNITS.items() if re.fullmatch(names, match[2])), None)
-    if not match or not unit or float(match[1]) < 0.001:
-        raise OptionError(f"{option} must be a length of time such as 90s, 15m, 24h or 7d, not {text!r}.")
-    return timedelta(seconds=float(match[1]) * unit)
 
 
 def _several(given: str | list[str] | None) -> list[str]:

@@ -8,10 +8,13 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from reticent.aggregation.release import Release, listed
+from reticent.aggregation.closing import Schedule
+from reticent.aggregation.release import Release
 from reticent.aggregation.totals import Totals
 from reticent.data.catalog import Catalog, with_stories
 from reticent.models import file
+from reticent.models.contents import Contents
+from reticent.models.listing import describe, listed
 from reticent.server.keys import KeyFolder
 from reticent.server.schema import documents, epochs, releases, site
 from reticent.server.sensitive import can_be_applied
@@ -48,6 +51,16 @@ class Site:
         body = self.document("catalog with stories")
         return self.own_catalog if body is None else msgspec.json.decode(body, type=Catalog)
 
+    @property
+    def listing(self) -> Contents | None:
+        """`catalog` as the public half of a model."""
+        body = self.document("listing")
+        return None if body is None else file.decode(body)
+
+    @property
+    def schedule(self) -> Schedule:
+        return self.rules.schedule.on_site(is_news=self.release().is_news(self.listing))
+
     @cached_property
     def own_catalog(self) -> Catalog | None:
         body = self.document("catalog")
@@ -63,6 +76,8 @@ class Site:
         self._put("catalog", msgspec.json.encode(self.own_catalog))
         if self.shelf:
             self.set_shelf(self.shelf)
+        else:
+            self._put("listing", file.encode(describe(catalog)))
 
     def set_shelf(self, shelf: Shelf) -> bool:
         """True if that changes the catalogue."""
@@ -72,6 +87,7 @@ class Site:
         self._put("shelf", msgspec.json.encode(self.shelf))
         if is_new := (body := msgspec.json.encode(self.catalog)) != self.document("catalog with stories"):
             self._put("catalog with stories", body)
+            self._put("listing", file.encode(describe(self.catalog)))
         return is_new
 
     def epochs(self, *states: str) -> list[Row[Any]]:
@@ -97,8 +113,8 @@ class Site:
         row, signers, (epoch,) = self.row, self.signers, self.epochs("open")
         query = select(releases.c.model, releases.c.star_shares).where(releases.c.number == row.release)
         model, star_shares = self.db.execute(query).one()
-        if self.catalog is not None:
-            model = file.encode(listed(file.decode(model), self.catalog))
+        if (listing := self.listing) is not None:
+            model = file.encode(listed(file.decode(model), listing))
         sensitive = self.rules.sensitive if can_be_applied(self.rules.sensitive, self.catalog) else None
         version = max(row.version, self.keys.reached().version) + 1
         manifest = Manifest(version, signers, terms(epoch), sensitive, msgspec.json.decode(star_shares))

@@ -1,0 +1,112 @@
+"""Co-visitation: which item is read straight after which.
+
+An article's readership comes and goes within hours, while what leads to it stays much the same. So what is learned is
+the lift: how much more often j follows i than their popularity at the time would have it. Lifts are gathered over many
+epochs, and multiply the latest trend.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.data.histories import Histories
+from reticent.models.parts import Part, inverse
+from reticent.privacy.bounds import multipliers
+from reticent.privacy.curator import Noisy
+
+MAX_FOLLOWED = 400
+LIFT_STEP = 1 / 8
+
+_WEIGHT_EXPONENT = -0.3  # as for pairs
+_CHANCE_VARIANCE = 0.7  # of a cell's sum, for each unit of it: readers add a little under 1 each
+_LIFT_DEVIATION = 1.1  # how far from 0 a lift is expected to lie, before anything is seen of it
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Follows(Part):
+    """After `items[a]`, `items[b]` is 1 + `lifts[a, b]`/8 times as likely as its popularity alone would make it."""
+
+    TYPES: ClassVar = {"items": "<u4", "lifts": "i1"}
+    items: NDArray[np.uint32]
+    lifts: NDArray[np.int8]
+
+    def fits(self, items: int) -> bool:
+        size = self.items.size
+        is_square = self.items.ndim == 1 and self.lifts.shape == (size, size)
+        return is_square and size <= MAX_FOLLOWED and bool((self.items < items).all())
+
+    def take(self, places: NDArray[np.intp]) -> Self:
+        items = inverse(places, max(places.max(initial=0), self.items.max(initial=0)) + 1)[self.items]
+        return type(self)(items[items >= 0].astype(np.uint32), self.lifts[np.ix_(items >= 0, items >= 0)])
+
+
+def onward(histories: Histories) -> Histories:
+    """What each reader went on to from another item, which tells more of what to suggest than where they came in.
+    Of a reader who went on to nothing, everything."""
+    if histories.after is None:
+        return histories
+    follows = histories.after >= 0
+    return histories.where(follows | ~histories.spread(histories.reduce(np.logical_or, follows)))
+
+
+def follow_weights(counts: NDArray[np.float64]) -> NDArray[np.int64]:
+    """From noisy counts, as whole numbers up to 255."""
+    return np.asarray(np.ceil(255 * (counts / counts.min()) ** _WEIGHT_EXPONENT), np.int64)
+
+
+def follow_sums(histories: Histories, weights: NDArray[np.int64], *, fades: bool = False) -> NDArray[np.int64]:
+    """A cell for each ordered pair of items. A reader's items all differ, so each of their steps has its own cell.
+
+    If the sums fade, a strength below 1 scales the step down.
+    """
+    sums = np.zeros(len(weights) ** 2, np.int64)
+    if histories.after is not None:
+        steps = histories.where((histories.after >= 0) & (histories.after != histories.items))
+        assert steps.after is not None
+        values = weights[steps.after] * weights[steps.items]
+        values *= steps.spread(multipliers(steps.reduce(np.add, values * values)))
+        np.add.at(sums, steps.after * len(weights) + steps.items, faded(values, steps.strengths) if fades else values)
+    return sums
+
+
+def faded(values: NDArray[np.int64], strengths: NDArray[np.float32]) -> NDArray[np.int64]:
+    """In whole numbers, and never more than before."""
+    return values * (np.clip(strengths, 0, 1) * 1024).astype(np.int64) >> 10
+
+
+@dataclass(frozen=True, repr=False)
+class FollowEvidence:
+    """For each cell, Σ w·(observed − expected) and Σ w·expected over the epochs, with w = expected / variance."""
+
+    items: NDArray[np.intp]
+    surprise: NDArray[np.float32]
+    precision: NDArray[np.float32]
+
+    @classmethod
+    def none(cls) -> "FollowEvidence":
+        return cls(np.zeros(0, np.intp), *np.zeros((2, 0, 0), np.float32))
+
+    @classmethod
+    def of(cls, noisy: Noisy, items: NDArray[np.intp], counts: NDArray[np.float64]) -> "FollowEvidence":
+        observed, usual = noisy.values.reshape(len(items), len(items)), counts * follow_weights(counts)
+        expected = np.outer(usual, usual)
+        np.fill_diagonal(expected, 0)
+        expected *= max(float(np.vdot(observed, expected)), 0) / np.vdot(expected, expected)
+        weights = expected / (noisy.sigma**2 + _CHANCE_VARIANCE * expected + 1e-9)
+        return cls(items, *np.array([weights * (observed - expected), weights * expected], np.float32))
+
+    def take(self, places: NDArray[np.intp]) -> "FollowEvidence":
+        """A place of −1 gives an item of which nothing is known."""
+        cells = (np.pad(table, (0, 1))[np.ix_(places, places)] for table in (self.surprise, self.precision))
+        return FollowEvidence(np.append(self.items, -1)[places], *cells)
+
+    def plus(self, later: "FollowEvidence", ageing: float) -> "FollowEvidence":
+        items = np.union1d(self.items, later.items)
+        old, new = (each.take(inverse(each.items, items.max(initial=0) + 1)[items]) for each in (self, later))
+        return FollowEvidence(items, ageing * old.surprise + new.surprise, ageing * old.precision + new.precision)
+
+    def finished(self) -> Follows:
+        lifts = self.surprise / (self.precision + _LIFT_DEVIATION**-2)
+        return Follows(self.items.astype(np.uint32), np.rint(np.clip(lifts / LIFT_STEP, -8, 127)).astype(np.int8))

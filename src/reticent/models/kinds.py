@@ -1,0 +1,30 @@
+"""The models that --model names, and what each learns from."""
+
+from dataclasses import dataclass
+
+from reticent.errors import OptionError
+from reticent.models import recipes
+
+
+@dataclass(frozen=True)
+class Kind:
+    recipe: recipes.Recipe | None
+    """`None` for a model that needs no log."""
+    reads_text: bool = False
+    is_timely: bool = False
+    """Whether the recipe is given the log's last days, in order, with strengths that fade with age."""
+
+
+KINDS = {
+    "default": Kind(recipes.item_pairs, reads_text=True),
+    "popularity": Kind(recipes.popularity),
+    "trending": Kind(recipes.trending, is_timely=True),
+    "covisitation": Kind(recipes.covisitation, is_timely=True),
+    "content": Kind(None, reads_text=True),
+}
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise OptionError(f"--model must be one of {', '.join(KINDS)}, not {name!r}.")
+    return KINDS[name]

@@ -1,0 +1,112 @@
+"""The public half of a model, which comes from the catalogue alone, and how the two halves are joined."""
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.errors import OptionError
+from reticent.models import freshness
+from reticent.models.contents import Contents
+from reticent.models.features import Embeddings, Features
+from reticent.models.links import Links
+from reticent.privacy.accounting import NO_READERS
+
+if TYPE_CHECKING:
+    from reticent.data.catalog import Catalog
+
+
+def describe(catalog: "Catalog", embeddings: str | None = None) -> Contents:
+    """A model that knows no reader, with its items in the catalogue's order. It can be `listed` like any other."""
+    return Contents(
+        name="default",
+        guarantee=NO_READERS,
+        epochs=0,
+        from_catalog=True,
+        readers=None,
+        rating_scale=None,
+        items=catalog.ids,
+        titles=catalog.titles,
+        categories=catalog.categories,
+        details=replace(catalog.details, published=_not_ahead(catalog.details.published)),
+        features=_features(catalog, embeddings),
+        popularity=np.zeros(len(catalog.ids), np.float32),
+        links=Links.none(),
+    )
+
+
+def half_life_of(listing: Contents, typical_age: float | None) -> float | None:
+    """By the age at which items are read, if that is known. A shop's new stock is not taken for news without it."""
+    published = freshness.dates(listing.details.published)
+    if published is None or (typical_age is None and listing.details.prices):
+        return None
+    half_life = max(typical_age or 0, freshness.pace(published))
+    return round(half_life) if half_life <= freshness.LONGEST_LIFE else None
+
+
+def aged(model: Contents, listing: Contents, start: float, end: float, typical_age: float | None = None) -> Contents:
+    """With recency worked into a popularity that was counted between two times. `start` may be minus infinity."""
+    published, places = freshness.dates(listing.details.published), listing.places_of(model.items)
+    if published is None or not len(places):
+        return model
+    published = np.where(places >= 0, published[places], published.min())
+    if np.isinf(start):
+        end = min(end, published.max())
+    if typical_age is None:
+        typical_age = freshness.typical_age(model.popularity, (end if np.isinf(start) else start) - published)
+    if (half_life := half_life_of(listing, typical_age)) is None:
+        return model
+    rates = freshness.rates_at_end(model.popularity, published, start, end, half_life)
+    return replace(model.with_popularity(rates), half_life=half_life)
+
+
+def listed(model: Contents, listing: Contents) -> Contents:
+    """The model of just the catalogue's items, with all that it says of them. This uses no reader's data."""
+    known = listing.places_of(model.items)
+    kept = np.flatnonzero(known >= 0)
+    kept = kept[np.sort(np.unique(known[kept], return_index=True)[1])]  # two items may since have been merged
+    new = np.delete(np.arange(len(listing.items)), known[kept])
+    public = listing.take(np.concatenate([known[kept], new]))
+    joined = replace(
+        model.take(np.concatenate([kept, np.full(len(new), -1)])),
+        from_catalog=True,
+        items=public.items,
+        titles=public.titles,
+        categories=public.categories,
+        details=public.details,
+        features=public.features,
+        half_life=model.half_life if model.epochs else half_life_of(listing, None),
+    )
+    return joined.with_popularity(_with_newcomers(joined, len(kept)))
+
+
+def _with_newcomers(model: Contents, known: int) -> NDArray[np.float32]:
+    """An item that nobody has had the chance to read is expected to do as the others did at its age."""
+    if model.half_life is None or known == len(model.items):
+        return model.popularity
+    expected, total = model.freshness.copy(), model.popularity.sum()
+    if total:
+        expected[:known] = model.popularity[:known] * (expected[:known].sum() / total)
+    return np.asarray(expected * ((total or 1) / expected.sum()))
+
+
+def _not_ahead(published: list[int | None] | None) -> list[int | None] | None:
+    """One slip in a date must not make all other items old. A date more than a day ahead is taken for none."""
+    limit = time.time() + 24 * freshness.HOUR
+    return published and [at if at is not None and at <= limit else None for at in published]
+
+
+def _features(catalog: "Catalog", embeddings: str | None) -> Features | None:
+    from reticent.models.tfidf import words_of
+
+    if embeddings is None:
+        return words_of(catalog)
+    if not (catalog.titles or catalog.texts):
+        raise OptionError("--embeddings needs a catalogue with titles or text. See --catalog-title and --catalog-text.")
+    from reticent.data.embeddings import embed
+
+    labels = [", ".join(names) for names in catalog.categories or ()]
+    columns = filter(None, (catalog.titles, labels, catalog.texts))
+    return Embeddings.of(embed([". ".join(filter(None, row)) for row in zip(*columns, strict=True)], embeddings))
