@@ -1,0 +1,1 @@
+"""The methods of `Device`, a file for each subject."""
