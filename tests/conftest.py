@@ -63,8 +63,9 @@ def without_text():
     return lambda model: reticent.Model(replace(model.contents, features=None))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def browser():
+    """One for each test, since Playwright keeps an event loop running in this thread, where no other can then start."""
     if not (chromium := shutil.which("chromium")):
         _lacking("chromium is not installed")
     with sync_playwright() as playwright:
