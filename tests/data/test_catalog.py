@@ -25,14 +25,42 @@ def test_the_ids_themselves(kind):
 @pytest.mark.parametrize(
     "content",
     [
-        'Genres,Title,movieId\nA|B,"One, two",1\n,,2\nC,Again,1\n',
-        "1::One, two::A|B\n2::::\n1::Again::C\n",
+        'Genres,Title,movieId\nA|B,"One, two",1\n,,2\nB,Again,1\n',
+        "1::One, two::A|B\n2::::\n1::Again::A\n",
         "Our list\n\nid;name;category\n1;One, two;A | B\n;;\n2;;\n",
     ],
 )
 def test_titles_and_categories(save, content):
     catalog = read_catalog(save(content))
     assert (catalog.ids, catalog.titles, catalog.categories) == (["1", "2"], ["One, two", ""], [("A", "B"), ()])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,title,category,keywords\na,Vote,News,x\nb,Goal,,\na,Vote,Elections,y\na,Vote,News,\n",
+        "id,title,category,keywords\na,Vote,,x\na,Vote,News|Elections,y\nb,Goal,,\n",
+        """id,title,category,keywords\na,Vote,"['News', 'Elections']",['x' 'y']\nb,Goal,[],[]\n""",
+        "id,title,category,subcategory,keywords\na,Vote,News,Elections,x;y\nb,Goal,,,\n",
+    ],
+)
+def test_no_shape_of_table_loses_a_category_or_tag(save, content):
+    catalog = read_catalog(save(content))
+    assert (catalog.categories, catalog.details.tags) == ([("News", "Elections"), ()], [("x", "y"), ()])
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<html>\n<head><title>502 Bad Gateway</title></head>\n<body>Bad</body>\n</html>\n",
+        "<h1>502 Bad Gateway</h1>\n<p>Back soon</p>\n",
+        "<br />\n<b>Fatal error</b>: out of memory\n",
+        "<Error><Code>AccessDenied</Code></Error>",
+    ],
+)
+def test_an_error_page_is_not_a_catalogue(save, page):
+    with pytest.raises(DataError, match=r"markup|not RSS"):
+        read_catalog(save(page))
 
 
 def test_categories_may_be_lists():

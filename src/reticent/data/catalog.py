@@ -24,6 +24,7 @@ from reticent.errors import DataError
 CatalogSource: TypeAlias = Source | Iterable[str | int]
 
 _FILE = re.compile(r"\.(rss|rdf|atom|xml|json|csv|tsv)$")
+_MARKUP = r"(?i)^<(!|\?|/?(html|head|body|title|meta|h[1-6r]|p|pre|b|br|div|center|script|style|error)[\s/>])"
 _DETAILS = {
     "tags": "tags",
     "publisher": "publishers",
@@ -78,6 +79,8 @@ def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions
             parts.append(read_rows(table, options, notes))
     rows = pl.concat(parts, how="diagonal")
     notes.require_enough(len(rows), "A catalogue needs a column of item ids: see --catalog-item.")
+    if 2 * rows["item"].str.contains(_MARKUP).sum() >= len(rows) > 0:
+        raise DataError("The catalogue is markup, such as an error page, and not a list of items.")
     repeated = len(rows) - rows["item"].n_unique()
     if names_users and repeated:
         raise DataError(
@@ -85,7 +88,8 @@ def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions
             "whole: give a public list of items, or none."
         )
     if repeated:
-        notes.say(f"Repeated ids in the catalogue: {repeated:,}. The first row of each was kept.")
+        notes.say(f"Repeated ids in the catalogue: {repeated:,}. The first row was kept, with all categories and tags.")
+        rows = _with_all_labels(rows)
     items = merge_duplicates(rows.filter(pl.col("item").is_first_distinct() | (pl.col(ORIGIN) == Origin.FEED)))
     if merged := len(rows) - repeated - len(items):
         notes.say(f"Duplicate stories merged: {merged:,}. Their ids stand for the item that was kept.")
@@ -108,6 +112,15 @@ def with_stories(catalog: Catalog | None, stories: Sequence[Story]) -> Catalog:
         rows = frame_of([Story(**record) for record in records]).with_columns(pl.col(pl.String).replace("", None))
         parts.insert(0, rows.with_columns(pl.lit(Origin.FIXED.value).alias(ORIGIN)))
     return Catalog.of(merge_duplicates(pl.concat(parts)))
+
+
+def _with_all_labels(rows: pl.DataFrame) -> pl.DataFrame:
+    """A join gives a row for each of an item's categories, and any of them may be a sensitive one."""
+    for role in (role for role in ("category", "tags") if role in rows):
+        pairs = rows.select("item", role).explode(role).drop_nulls().unique(maintain_order=True)
+        labels = pairs.group_by("item").agg(role)
+        rows = rows.drop(role).join(labels, on="item", how="left", maintain_order="left").select(rows.columns)
+    return rows
 
 
 def _as_source(source: CatalogSource) -> Source:
