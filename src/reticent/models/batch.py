@@ -1,6 +1,7 @@
 """Rank many histories at once, and give the lists as a table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -15,7 +16,7 @@ from reticent.data.sequences import last_reads
 from reticent.errors import DataError
 from reticent.models.contents import Contents
 from reticent.models.matching import matched
-from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, Query
+from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, SHORT_TERM, Query
 from reticent.models.ranking import BECAUSE, Ceiling, LinkRanker, Ranked, Ranker
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.parallel import ordered_map
@@ -48,9 +49,19 @@ def histories_for(model: Contents, log: Interactions, scale: RatingScale | None,
     histories = seen.renumber(places)
     if strangers := int(np.count_nonzero(histories.lengths == 0)):
         reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
+    if model.has_short_term:
+        return Queries(histories, _short_terms(log, places))
     if model.follows is None:
         return Queries(histories)
     return Queries(histories, np.append(places, NOTHING)[last_reads(log, seen.liked(), len(LATEST_WEIGHTS))])
+
+
+def _short_terms(log: Interactions, places: NDArray[np.int32]) -> NDArray[np.intp]:
+    """`last_reads`, as if all that the model knows had been liked, and in one sitting."""
+    rows = np.arange(len(log.users)) if log.times is None else np.argsort(log.times, kind="stable")
+    rows = rows[places[log.items[rows]] >= 0]
+    plain = replace(log, users=log.users[rows], items=places[log.items[rows]], ratings=None, weights=None, times=None)
+    return last_reads(plain, collect(plain), SHORT_TERM)
 
 
 def _own_scale(log: Interactions) -> RatingScale | None:
@@ -102,6 +113,8 @@ class BatchRanker:
         histories, latest = queries
         length = histories.starts[readers[0] + 1] - histories.starts[readers[0]]
         entries = histories.starts[readers, None] + np.arange(length)
+        if len(readers) == 1:  # a ranker takes one history to be in the model's order
+            entries = entries[:, histories.items[entries[0]].argsort()]
         items, strengths = histories.items[entries].astype(np.intp), histories.strengths[entries]
         strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
         query = Query(items, strengths, None if latest is None else latest[readers])

@@ -8,6 +8,9 @@ from reticent.models.hybrid import taste
 from reticent.models.neighbours import NOTHING, Query, flat
 from reticent.models.ranking import Scores
 
+UNRATED = 0.3
+"""Among `ratings`, that of an item of which nothing is known."""
+
 
 class Content:
     def __init__(self, features: Features, items: int) -> None:
@@ -22,7 +25,14 @@ class Content:
         return by_likeness(self._features, query, self._features.match(profiles), above=0)
 
 
-def by_likeness(features: Features, query: Query, values: NDArray[np.float32], *, above: float) -> Scores:
+def ratings(strengths: NDArray[np.float32]) -> NDArray[np.float32]:
+    """0 for what was not liked, and from ½ to 1 for a like, so that even the faintest is above `UNRATED`."""
+    return np.asarray((strengths + (strengths > 0)) / 2)
+
+
+def by_likeness(
+    features: Features, query: Query, values: NDArray[np.float32], *, above: float | NDArray[np.float32]
+) -> Scores:
     """A score above this level is put down to the liked item that is most like the chosen one."""
 
     def causes(chosen: NDArray[np.intp]) -> NDArray[np.intp]:

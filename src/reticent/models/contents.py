@@ -13,6 +13,7 @@ from reticent.data.likes import RatingScale
 from reticent.models import freshness
 from reticent.models.features import Features
 from reticent.models.follows import Follows
+from reticent.models.groups import Groups
 from reticent.models.links import Links
 from reticent.models.parts import Part
 from reticent.privacy.accounting import Guarantee
@@ -48,6 +49,11 @@ class Contents:
     features: Features | None = None
     follows: Follows | None = None
     """A server's model has these, if only none so far, whenever it asks devices for the order of their reads."""
+    groups: Groups | None = None
+
+    @property
+    def has_short_term(self) -> bool:
+        return self.name == "daily-learner"
 
     @property
     def parts(self) -> dict[str, Part]:

@@ -16,11 +16,14 @@ from reticent.data.details import Details
 from reticent.data.likes import RatingScale
 from reticent.errors import ModelFileError, OutputError
 from reticent.files import FilePath
+from reticent.models.acr import Profiles
 from reticent.models.contents import Contents
 from reticent.models.features import Embeddings, Words
 from reticent.models.follows import Follows
 from reticent.models.links import MAX_LEARNED_ITEMS, MAX_RANK, Links
+from reticent.models.minhash import Clusters
 from reticent.models.parts import Part
+from reticent.models.plsi import Topics
 from reticent.privacy.accounting import NO_READERS, Guarantee
 
 VERSION = 1
@@ -35,6 +38,9 @@ _PARTS: dict[str, tuple[str, type[Part]]] = {
     "words": ("features", Words),
     "embeddings": ("features", Embeddings),
     "follows": ("follows", Follows),
+    "minhash": ("groups", Clusters),
+    "plsi": ("groups", Topics),
+    "acr": ("groups", Profiles),
 }
 """By its name in the file, each optional part's field of `Contents` and its class."""
 

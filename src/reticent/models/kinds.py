@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reticent.errors import OptionError
-from reticent.models import recipes
+from reticent.models import grouping, recipes
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,11 @@ KINDS = {
     "trending": Kind(recipes.trending, is_timely=True),
     "covisitation": Kind(recipes.covisitation, is_timely=True),
     "content": Kind(None, reads_text=True),
+    "daily-learner": Kind(None, reads_text=True),
+    "newsweeder": Kind(None, reads_text=True),
+    "minhash": Kind(grouping.minhash_clusters),
+    "plsi": Kind(grouping.plsi_topics),
+    "acr": Kind(grouping.usage_profiles),
 }
 
 

@@ -14,6 +14,9 @@ PRIOR_READS = 2.5
 LATEST_WEIGHTS = np.array([1, 0.35, 0.12], np.float32)
 """Of the follows of the last read, the one before, and the one before that."""
 
+SHORT_TERM = 100
+"""How many of the latest items DailyLearner takes for the short term."""
+
 NOTHING = -1
 """In place of an item's number."""
 
@@ -27,7 +30,8 @@ class Query(NamedTuple):
     strengths: NDArray[np.float32]
     """At most 1. An item with 0 was seen and not liked."""
     latest: NDArray[np.intp] | None = None
-    """The last reads of this sitting, newest first, filled up with `NOTHING` to the length of `LATEST_WEIGHTS`."""
+    """The last reads of this sitting, newest first, filled up with `NOTHING` to the length of `LATEST_WEIGHTS`.
+    For a model that `has_short_term`, the last `SHORT_TERM` items of any sitting, liked or not."""
 
 
 class Terms(NamedTuple):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reticent.data.names import ADDRESS_STARTS, QUERY_OR_FRAGMENT
 from reticent.errors import OptionError
 from reticent.models.contents import Contents
-from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, Query
+from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, SHORT_TERM, Query
 
 Id: TypeAlias = str | SupportsIndex
 Ids: TypeAlias = Id | Iterable[Id]
@@ -48,10 +48,14 @@ def number_of(item: str, numbers: Mapping[str, int]) -> int:
 
 def query_of(history: History, latest: Ids | None, contents: Contents) -> Query:
     """`latest` is by default the end of the history, less what was not liked."""
-    if contents.follows is None:
+    if contents.follows is None and not contents.has_short_term:
         return Query(*known_history(history, contents.numbers))
     history = history if isinstance(history, Mapping) else id_texts(history)
     items, strengths = known_history(history, contents.numbers)
+    if contents.has_short_term:
+        in_order = id_texts(history) + id_texts(() if latest is None else latest)
+        recent = dict.fromkeys(number_of(item, contents.numbers) for item in reversed(in_order))
+        return Query(items, strengths, np.array([item for item in recent if item != NOTHING][:SHORT_TERM], np.intp))
     unliked = set(items[strengths == 0].tolist())
     newest_first = [
         number_of(item, contents.numbers) for item in reversed(id_texts(history if latest is None else latest))

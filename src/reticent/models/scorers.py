@@ -4,12 +4,19 @@ from collections.abc import Callable
 
 from reticent.models.content import Content
 from reticent.models.contents import Contents
+from reticent.models.daily_learner import DailyLearner
 from reticent.models.features import Features
+from reticent.models.groups import ByGroups
 from reticent.models.hybrid import Hybrid
 from reticent.models.neighbours import Neighbours
+from reticent.models.newsweeder import NewsWeeder
 from reticent.models.ranking import Scorer
 
-_BY_CONTENT: dict[str, Callable[[Features, int], Scorer]] = {"content": Content}
+_BY_CONTENT: dict[str, Callable[[Features, int], Scorer]] = {
+    "content": Content,
+    "daily-learner": DailyLearner,
+    "newsweeder": NewsWeeder,
+}
 
 
 def scorer_for(model: Contents, neighbours: Neighbours) -> Scorer | None:
@@ -18,4 +25,6 @@ def scorer_for(model: Contents, neighbours: Neighbours) -> Scorer | None:
         return Hybrid(neighbours, model.features, model.freshness)
     if model.features and model.name in _BY_CONTENT:
         return _BY_CONTENT[model.name](model.features, len(model.items))
+    if model.groups and len(model.groups.items):
+        return ByGroups(model.groups, model.popularity)
     return None

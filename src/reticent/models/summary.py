@@ -26,6 +26,7 @@ def figures(model: Contents) -> dict[str, Any]:
         "learned_items": len(model.links),
         "items_from": "catalog" if model.from_catalog else "selection" if guarantee else "log",
         "followed_items": len(model.follows.items) if model.follows else 0,
+        "groups": len(model.groups.weights) if model.groups else 0,
         "content": model.features and ("words" if isinstance(model.features, Words) else "embeddings"),
         "half_life_hours": model.half_life and round(model.half_life / HOUR, 1),
         "rating_scale": scale and [scale.low, scale.high],
@@ -78,6 +79,9 @@ def _other_signals(model: Contents) -> list[str]:
     signals = []
     if model.follows and len(model.follows.items):
         signals.append(f"For {len(model.follows.items):,} items it knows what is read next.")
+    if model.groups:
+        groups, items = model.groups.weights.shape
+        signals.append(f"It knows what {groups:,} groups of readers like among {items:,} of them.")
     if model.half_life:
         signals.append(f"The items are taken for news, whose appeal halves in {model.half_life / HOUR:,.0f} hours.")
     return signals
