@@ -12,6 +12,7 @@ from reticent.device.events import DAY, Event, moment
 from reticent.device.ledger import Charge, DeviceLedger
 from reticent.device.outbox import Outgoing, Spent, spent
 from reticent.device.policy import Choices, Policy
+from reticent.device.steering.settings import UNSTEERED, Steering
 from reticent.device.store import Shelf
 from reticent.errors import DataError, OptionError
 from reticent.files import FilePath
@@ -32,16 +33,19 @@ class Archive(Struct, frozen=True):
     """Reads that have entered a contribution."""
     policy: Policy
     ledger: list[Charge]
+    steering: Steering = UNSTEERED
     consent: bool | None = None
     open_contribution: dict[str, int] | None = None
-    """With `consent`, only there to be read: an import takes over neither."""
+    open_order: dict[str, str] | None = None
+    """With `consent` and `open_contribution`, only there to be read: an import takes over none of them."""
 
 
 def export(shelf: Shelf, choices: Choices, now: float) -> bytes:
     outgoing, charges = shelf.get(Outgoing), DeviceLedger(shelf.db, now).charges()
-    ratings = outgoing.layer.ratings if outgoing else None
+    sent = (outgoing.layer.ratings, outgoing.layer.after) if outgoing else (None, None)
+    steering = shelf.get(Steering) or UNSTEERED
     archive = Archive(
-        "reticent-profile-1", shelf.events(), spent(shelf), choices.policy, charges, choices.consent, ratings
+        "reticent-profile-1", shelf.events(), spent(shelf), choices.policy, charges, steering, choices.consent, *sent
     )
     return msgspec.json.format(msgspec.json.encode(archive, order="deterministic")) + b"\n"
 

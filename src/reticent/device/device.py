@@ -13,6 +13,7 @@ class Device(HistoryCalls, RankingCalls, SharingCalls):
         key: The server's public key. Without it, the device trusts the first one that it sees.
         model: A model to rank with until the first `sync`, or with no server at all.
         profile: Keeps the histories and choices of those who share the device apart. They have one ledger.
+        stereotypes: The site's guesses at what kinds of reader like, as docs/steering.md describes.
         opt_out: Whether Global Privacy Control or Do Not Track is on. By default, whether DO_NOT_TRACK is set.
         allow_http: Allow a server that is neither on this machine nor behind HTTPS.
         clock: Gives the time in Unix seconds.

@@ -1,11 +1,12 @@
 """From a reader's interests to the ratings that may leave: withhold, then obfuscate."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, takewhile
 
 import msgspec
 
+from reticent.device.order import closed_up
 from reticent.device.policy import Choices
 from reticent.device.sync import Published
 from reticent.device.withholding import Withholding
@@ -24,10 +25,13 @@ class Layer:
     ratings: dict[str, int]
     local_epsilon: LocalEpsilon | None = None
     """Under randomised response."""
+    after: dict[str, str] = field(default_factory=dict)
+    """As in the message."""
 
     def without(self, items: Collection[str]) -> "Layer":
         ratings = {item: stars for item, stars in self.ratings.items() if item not in items}
-        return Layer([item for item in self.reads if item not in items], ratings, self.local_epsilon)
+        reads = [item for item in self.reads if item not in items]
+        return Layer(reads, ratings, self.local_epsilon, closed_up(self.after, items))
 
 
 class Sieve:
@@ -65,10 +69,21 @@ class Sieve:
         return Layer(likes, ratings, response.epsilon(len(likes)))
 
 
+def fitting_order(after: Mapping[str, str], beside: Mapping[str, int]) -> dict[str, str]:
+    """The order gets what room the ratings leave."""
+    pairs, room = sorted(after.items()), _room(beside)
+    sizes = accumulate(len(msgspec.json.encode(pair)) - 1 for pair in pairs)  # a comma in place of the brackets
+    return dict(pair for pair, size in zip(pairs, sizes, strict=True) if size <= room)
+
+
 def _fitting(items: list[str], beside: Mapping[str, int]) -> Iterator[str]:
-    room = MAX_BYTES - _ENVELOPE_BYTES - sum(map(_bytes_for, beside))
+    room = _room(beside)
     sized = zip(items[: MAX_ITEMS - len(beside)], accumulate(map(_bytes_for, items)), strict=False)
     return (item for item, _ in takewhile(lambda pair: pair[1] <= room, sized))
+
+
+def _room(ratings: Mapping[str, int]) -> int:
+    return MAX_BYTES - _ENVELOPE_BYTES - sum(map(_bytes_for, ratings))
 
 
 def _bytes_for(item: str) -> int:

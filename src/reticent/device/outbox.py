@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from reticent.device.filtering import Layer
+from reticent.device.order import closed_up
 from reticent.device.store import Shelf
 from reticent.wire.contribution import Message
 from reticent.wire.publication import Epoch
@@ -25,6 +26,8 @@ class Draft:
     """The new reads that the preview showed, perhaps none. `None` if there was no preview since the last `share`."""
     preview: int = 0
     """Counts the previews, so that a `share` does not lift one that was made while it was under way."""
+    order: dict[str, str] = field(default_factory=dict)
+    """The order of reads that the preview showed."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +51,7 @@ class Outgoing:
 
     @property
     def message(self) -> Message:
-        return Message(self.id, self.revision, self.layer.ratings)
+        return Message(self.id, self.revision, self.layer.ratings, self.layer.after)
 
     @property
     def is_settled(self) -> bool:
@@ -61,6 +64,9 @@ class Outgoing:
         layer = Layer([], {}) if self.layer.local_epsilon else self.layer.without(items)
         corrected = [item for item in self.corrected if item not in items]
         return replace(self, layer=layer, corrected=corrected, is_edited=True)
+
+    def without_order(self) -> "Outgoing":
+        return replace(self, layer=replace(self.layer, after={}), is_edited=True) if self.layer.after else self
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,26 +86,27 @@ def spent(shelf: Shelf) -> frozenset[str]:
 def named(shelf: Shelf) -> frozenset[str]:
     """Every read that these documents name."""
     draft = shelf.get(Draft) or Draft()
-    return spent(shelf).union(draft.layer.reads if draft.layer else (), draft.shown or ())
+    return spent(shelf).union(draft.layer.reads if draft.layer else (), draft.shown or (), *draft.order.items())
 
 
-def show(shelf: Shelf, *, anything: bool) -> None:
-    """After a preview. Until the next `share` is over, it may take no other read."""
+def show(shelf: Shelf, planned: Outgoing | None) -> None:
+    """After a preview. Until the next `share` is over, it may take no other read, and tell no other order."""
     draft = shelf.get(Draft) or Draft()
-    layer = draft.layer if anything else None
+    layer = draft.layer if planned else None
     shown = frozenset(layer.reads).intersection(layer.ratings) if layer else frozenset()
-    shelf.put(replace(draft, layer=layer, shown=shown, preview=draft.preview + 1))
+    order = planned.layer.after if planned else {}
+    shelf.put(replace(draft, layer=layer, shown=shown, preview=draft.preview + 1, order=order))
 
 
 def lift_preview(shelf: Shelf, only: int | None = None) -> None:
     if (draft := shelf.get(Draft)) and only in (None, draft.preview):
-        shelf.put(replace(draft, layer=None, shown=None))
+        shelf.put(replace(draft, layer=None, shown=None, order={}))
 
 
 def redraft(shelf: Shelf, sent: Collection[str] = ()) -> None:
     """A new id and new draws, within what the preview showed."""
     if draft := shelf.get(Draft):
-        shelf.put(Draft(shown=draft.shown and draft.shown.difference(sent), preview=draft.preview))
+        shelf.put(Draft(shown=draft.shown and draft.shown.difference(sent), preview=draft.preview, order=draft.order))
 
 
 def correct(shelf: Shelf, item: str, *, is_liked: bool) -> None:
@@ -130,4 +137,4 @@ def expire(shelf: Shelf, items: Collection[str]) -> None:
 def _take_from_draft(shelf: Shelf, items: Collection[str]) -> None:
     if draft := shelf.get(Draft):
         layer, shown = draft.layer and draft.layer.without(items), draft.shown and draft.shown.difference(items)
-        shelf.put(replace(draft, layer=layer, shown=shown))
+        shelf.put(replace(draft, layer=layer, shown=shown, order=closed_up(draft.order, items)))

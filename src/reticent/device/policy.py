@@ -46,6 +46,8 @@ class Policy:
     decoys: int = 0
     """Above 0, randomised response: about this many unread items are sent, and each like with the chance `keep`."""
     keep: float = 0.75
+    share_order: bool = True
+    """Whether a site that asks for it, as a news site does, is told which like was read just before which."""
     max_epsilon: float = 1
     max_delta: float = 1e-5
     """With `max_epsilon`, the weakest guarantee for one contribution that the reader accepts."""
@@ -62,6 +64,8 @@ class Policy:
                 if name in _COUNTS and not value.is_integer():
                     raise OptionError(f"{name} must be a whole number.")
                 object.__setattr__(self, name, int(value) if name in _COUNTS else value)
+        if not isinstance(self.share_order, bool):
+            raise OptionError("share_order must be True or False.")
         if self.substitute not in (None, *get_args(Substitute)):
             raise OptionError(f"substitute must be None or one of {', '.join(get_args(Substitute))}.")
         topics = frozenset(name.casefold() for name in id_texts(self.withheld_topics))
@@ -93,6 +97,7 @@ class Policy:
             noise=max(self.noise, other.noise),
             decoys=response.decoys,
             keep=response.keep,
+            share_order=self.share_order and other.share_order,
             max_epsilon=min(self.max_epsilon, other.max_epsilon),
             max_delta=min(self.max_delta, other.max_delta),
             cap=min(self.cap, other.cap),

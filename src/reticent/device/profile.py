@@ -16,6 +16,7 @@ from reticent.device.interest import Interest, interests
 from reticent.device.naming import public_id
 from reticent.device.policy import Choices, Policy
 from reticent.device.sharing import Sharing
+from reticent.device.steering.settings import UNSTEERED, Steering
 from reticent.device.store import Shelf, profile_names
 from reticent.device.sync import Mirror, Published
 from reticent.device.withholding import require_matches
@@ -56,19 +57,26 @@ class Profile:
     def epoch(self) -> Epoch | None:
         return self.published.manifest.epoch if self.published else None
 
-    def interests(self) -> dict[str, Interest]:
+    @property
+    def steering(self) -> Steering:
+        return self.shelf.get(Steering) or UNSTEERED
+
+    def events(self) -> list[Event]:
+        """Under the site's own ids."""
         public = cache(self._public)
-        events = [
+        return [
             event if (item := public(event.item)) == event.item else msgspec.structs.replace(event, item=item)
             for event in self.shelf.events()
         ]
-        return interests(events, self.now)
+
+    def interests(self) -> dict[str, Interest]:
+        return interests(self.events(), self.now)
 
     def sharing(self) -> Sharing:
         if self.published is None:
             raise SharingError("The device has not fetched the server's terms yet; see sync().")
         self._begin()
-        return Sharing(self.shelf, self.choices, self.published, self.interests(), self.now)
+        return Sharing(self.shelf, self.choices, self.published, self.events(), self.now)
 
     def record(self, visit: Event) -> None:
         if not self.choices.paused and visit.at >= self._since:
@@ -111,6 +119,10 @@ class Profile:
         self.choices = replace(self.choices, **changes)
         self.shelf.put(self.choices)
 
+    def steer(self, steering: Steering) -> None:
+        self._begin()
+        self.shelf.put(steering)
+
     def set_policy(self, policy: Policy) -> None:
         if policy.obfuscation != self.choices.policy.obfuscation:
             outbox.redraft(self.shelf)
@@ -137,6 +149,7 @@ class Profile:
             policy = replace(policy, keep_days=exported.policy.keep_days)
         self.set_policy(policy)
         added = self.add_new(exported.events)
+        self.steer(self.steering.merged(exported.steering))
         archive.merge_ledger(self.shelf, exported, self.now)
         self._drop_traces()
         return added

@@ -1,25 +1,28 @@
 """What the next contribution is, and the bookkeeping before and after it is sent. Nothing here makes a request."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from reticent.device.filtering import Layer, Sieve
-from reticent.device.interest import Interest
+from reticent.device.events import Event
+from reticent.device.filtering import Layer, Sieve, fitting_order
+from reticent.device.interest import interests
 from reticent.device.ledger import DeviceLedger
 from reticent.device.naming import public_id
+from reticent.device.order import closed_up, order_among
 from reticent.device.outbox import Draft, Outgoing, Spent, redraft, spent
 from reticent.device.policy import Choices
 from reticent.device.store import Shelf
 from reticent.device.sync import Published
 from reticent.errors import SharingError
+from reticent.privacy.obfuscation import LOWEST_LIKE
 from reticent.wire.publication import Epoch
 
 
 class Contribution(dict[str, Any]):
-    """The request's whole body, with the keys `id`, `revision` and `ratings`. `bytes()` gives it exactly."""
+    """The request's whole body, with the keys `id`, `revision`, `ratings` and perhaps `after`. `bytes()` gives it."""
 
     def __init__(self, outgoing: Outgoing) -> None:
         self._body = outgoing.message.encode()
@@ -51,9 +54,11 @@ class Sharing:
     """Within one transaction. It raises, before anything is changed, if the server's terms rule sharing out."""
 
     def __init__(
-        self, shelf: Shelf, choices: Choices, published: Published, interests: Mapping[str, Interest], now: float
+        self, shelf: Shelf, choices: Choices, published: Published, events: Sequence[Event], now: float
     ) -> None:
-        self._shelf, self._policy, self._interests = shelf, choices.policy, interests
+        self._shelf, self._policy, self._interests = shelf, choices.policy, interests(events, now)
+        self._events, self._is_asked_for_order = events, published.model.contents.follows is not None
+        self._allows_order = self._policy.share_order and not self._policy.decoys
         self._epoch, self._ledger = published.manifest.epoch, DeviceLedger(shelf.db, now)
         self._sieve, self._public = Sieve(choices, published), partial(public_id, contents=published.model.contents)
         if self._epoch.epsilon > self._policy.max_epsilon or self._epoch.delta > self._policy.max_delta:
@@ -74,6 +79,8 @@ class Sharing:
     def compose(self, *, as_previewed: bool) -> Outgoing | None:
         """What would be sent now. With `as_previewed`, reads made since the last preview are left for later."""
         earlier = self._open and self._open.without(list(filter(self._sieve.withholds, self._open.layer.ratings)))
+        if earlier and not (self._allows_order and (self._is_asked_for_order or self._is_paid_for)):
+            earlier = earlier.without_order()
         draft = self._shelf.get(Draft) or Draft()
         if earlier and not earlier.is_edited and earlier.status != "stored":
             planned = replace(earlier, epoch=self._epoch)  # a retry
@@ -86,7 +93,8 @@ class Sharing:
                     self._ledger.check(self._epoch, self._policy.cap)  # it may be why the preview was empty
                 return None
             whole = Layer(kept.reads + layer.reads, kept.ratings | layer.ratings, layer.local_epsilon)
-            planned = Outgoing(self._epoch, draft.id, 1, whole if layer.ratings else kept)
+            shown = [draft.order, kept.after] if as_previewed and draft.shown is not None else None
+            planned = Outgoing(self._epoch, draft.id, 1, self._ordered(whole if layer.ratings else kept, shown))
             if earlier:
                 waiting = [item for item in earlier.corrected if item not in layer.reads]
                 planned = replace(
@@ -118,6 +126,16 @@ class Sharing:
         used = set(map(self._public, spent(self._shelf)))
         used -= set(map(self._public, self._open.corrected if self._open else ()))
         return [item for item in self._interests if item not in used and self._sieve.passes(item)]
+
+    def _ordered(self, layer: Layer, shown: list[dict[str, str]] | None) -> Layer:
+        """After a preview, only with the pairs that follow from the orders which the reader has been shown."""
+        is_wanted = self._is_asked_for_order and self._allows_order and not layer.local_epsilon
+        after = order_among(layer.ratings, self._events) if is_wanted else {}
+        if shown is not None:
+            likes = {item for item, stars in layer.ratings.items() if stars >= LOWEST_LIKE}
+            seen = {pair for order in shown for pair in closed_up(order, order.keys() - likes).items()}
+            after = dict(after.items() & seen)
+        return replace(layer, after=fitting_order(after, layer.ratings))
 
     def _new_layer(self, kept: Layer, draft: Draft, as_previewed: bool) -> Layer:
         if kept.local_epsilon or (kept.ratings and self._policy.decoys):

@@ -2,23 +2,21 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from reticent.device import store
 from reticent.device.events import item_id
 from reticent.device.policy import Choices
 from reticent.device.profile import Profile
 from reticent.device.remote import Remote
+from reticent.device.steering.stereotypes import Stereotypes
 from reticent.device.sync import Mirror
 from reticent.errors import OptionError
 from reticent.files import FilePath
 from reticent.models.model import Model
-
-if TYPE_CHECKING:
-    pass
 
 
 class Base:
@@ -30,6 +28,7 @@ class Base:
         key: str | None = None,
         model: Model | None = None,
         profile: str = "default",
+        stereotypes: Mapping[str, Any] | None = None,
         opt_out: bool | None = None,
         allow_http: bool = False,
         clock: Callable[[], float] = time.time,
@@ -39,7 +38,7 @@ class Base:
         if not isinstance(profile, str | int) or not isinstance(opt_out, bool | None):
             raise OptionError("profile must be a name, and opt_out True, False or None.")
         self.folder, self._name = path_of("folder", folder).absolute(), item_id(profile, "A profile's name")
-        self._clock = clock
+        self._clock, self._stereotypes = clock, Stereotypes({} if stereotypes is None else stereotypes)
         self._remote = None if server is None else Remote.at(server, allow_http=allow_http)
         self._mirror = Mirror(self.folder, key, model)
         self._opt_out = os.environ.get("DO_NOT_TRACK", "0") not in ("", "0") if opt_out is None else opt_out

@@ -79,7 +79,7 @@ class HistoryCalls(Base):
             out.write(archive.export(profile.shelf, profile.choices, profile.now))
 
     def import_profile(self, path: FilePath) -> int:
-        """Take over an export's events and ledger, and its policy where stricter. Returns how many events were new."""
+        """Take over an export's events, steering and ledger, and its policy where stricter. Counts the new events."""
         exported = archive.read(path_of("path", path), self._clock())
         with self._open() as profile:
             return profile.take_over(exported)
@@ -91,7 +91,7 @@ class HistoryCalls(Base):
             return profile.add_new(visits)
 
     def erase(self) -> None:
-        """Erase this profile's history, choices and consent. It makes no request: to take back, `withdraw` first."""
+        """Erase this profile's history, steering and choices. It makes no request: to take back, `withdraw` first."""
         with store.transaction(self.folder) as db:
             shelf = store.Shelf(db, self._name)
             choices = shelf.get(Choices)

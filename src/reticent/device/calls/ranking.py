@@ -1,19 +1,107 @@
-"""Lists for the reader. None of these makes a request."""
+"""Lists for the reader, and how the reader steers them. None of these makes a request."""
 
-from typing import TYPE_CHECKING, Any
+import operator
+from contextlib import suppress
+from typing import Any
 
+from reticent.device.calls.base import Base, yes_or_no
+from reticent.device.events import item_id
+from reticent.device.naming import public_id
+from reticent.device.steering import critiques, lists, sections
+from reticent.device.steering.critiques import Critique, Found
+from reticent.device.steering.reader import Reader
+from reticent.device.steering.settings import Steering
+from reticent.device.steering.stereotypes import Traits
+from reticent.device.steering.terms import term, words
+from reticent.errors import OptionError
 from reticent.models.model import Recommendation
-
-if TYPE_CHECKING:
-    pass
-
-from reticent.device.calls.base import Base
+from reticent.models.request import Id, Ids
 
 
 class RankingCalls(Base):
-    def recommend(self, n: int = 10, **options: Any) -> list[Recommendation]:
-        """As `Model.recommend`, for this history. It makes no request, and gives nothing until there is a model."""
+    def recommend(
+        self,
+        n: int = 10,
+        *,
+        page: int = 1,
+        allow: Ids | None = None,
+        deny: Ids | None = None,
+        categories: Ids | None = None,
+        include_seen: bool = False,
+        reading: Id | None = None,
+    ) -> list[Recommendation]:
+        """As `Model.recommend`, for this history and steering. It gives nothing until there is a model.
+
+        `reading` is the page that the list is for. What is like it comes first, and it is not recorded.
+        """
+        if (reader := self._reader()) is None:
+            return []
+        item = None if reading is None else public_id(item_id(reading), reader.model.contents)
+        return lists.recommend(reader, lists.Request(*_page(n, page), allow, deny, categories, include_seen, item))
+
+    def like_this(
+        self,
+        item: Id,
+        *but: str,
+        after: Found | None = None,
+        n: int = 10,
+        page: int = 1,
+        allow: Ids | None = None,
+        deny: Ids | None = None,
+        categories: Ids | None = None,
+    ) -> Found:
+        """What is like `item`, but "cheaper", "newer", "without wool" and so on. It stores nothing.
+
+        The critiques of the result `after` hold too. If nothing meets them all the oldest go, and `.note` says so.
+        """
+        if not isinstance(after, Found | None) or not all(isinstance(change, str) for change in but):
+            raise OptionError("Each critique must be text, and after an earlier result of like_this.")
+        if (reader := self._reader()) is None:
+            return Found([], [], [])
+        example = public_id(item_id(item), reader.model.contents)
+        made = [*(() if after is None else after.critiques), *(Critique(example, change) for change in but)]
+        return critiques.like_this(reader, example, made, lists.Request(*_page(n, page), allow, deny, categories))
+
+    def sections(self) -> list[str]:
+        """The site's categories that have anything to show, by this reader's interest."""
+        return [] if (reader := self._reader()) is None else sections.sections(reader)
+
+    def traits(self) -> Traits:
+        """What the stereotypes, answers and feedback come to: for each facet, its `.value` and `.because`."""
         with self._open() as profile:
-            model, interests = profile.model, profile.interests()
-        history = {item: interest.rating if interest.is_like else 0 for item, interest in interests.items()}
-        return model.recommend(history, n, **options) if model else []
+            contents = profile.model.contents if profile.model else None
+            return self._stereotypes.traits(profile.steering, profile.events(), contents)
+
+    @property
+    def steering(self) -> Steering:
+        with self._open() as profile:
+            return profile.steering
+
+    def steer(self, **changes: Any) -> None:
+        """Change some fields of the `Steering`."""
+        with self._open() as profile:
+            steering = profile.steering.changed(**changes)
+            if "about" in changes and steering.about and not self._stereotypes:
+                raise OptionError("about needs the site's stereotypes. Give them with Device(..., stereotypes=...).")
+            profile.steer(steering)
+
+    def follow(self, publisher: str, on: bool = True) -> None:
+        name = term(publisher, "publishers")
+        with self._open() as profile:
+            others = [each for each in profile.steering.publishers if words(each) != words(name)]
+            profile.steer(profile.steering.changed(publishers=[*others, name] if yes_or_no(on) else others))
+
+    def _reader(self) -> Reader | None:
+        with self._open() as profile:
+            model, events, steering = profile.model, profile.events(), profile.steering
+        if model is None:
+            return None
+        traits = self._stereotypes.traits(steering, events, model.contents)
+        return Reader(model, events, steering, traits, profile.now, profile.choices.secret)
+
+
+def _page(n: int, page: int) -> tuple[int, int]:
+    with suppress(TypeError):
+        if min(numbers := (operator.index(n), operator.index(page))) > 0:
+            return numbers
+    raise OptionError("n and page must be whole numbers of at least 1.")

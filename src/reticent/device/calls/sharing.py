@@ -1,19 +1,15 @@
 """The reader's consent and policy, and the requests that send a contribution."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reticent.device import outbox, sharing
+from reticent.device.calls.base import Base, yes_or_no
 from reticent.device.ledger import Budget, DeviceLedger
 from reticent.device.policy import Choices, Policy
 from reticent.device.sharing import Contribution
 from reticent.errors import BudgetError, ServerError, SharingError
 from reticent.models.request import Ids, id_texts
-
-if TYPE_CHECKING:
-    pass
-
-from reticent.device.calls.base import Base, yes_or_no
 
 _EPOCHS_TO_TRY = 4
 
@@ -63,7 +59,7 @@ class SharingCalls(Base):
             outbox.lift_preview(profile.shelf)
             with suppress(SharingError, BudgetError):
                 planned = profile.sharing().compose(as_previewed=False)
-            outbox.show(profile.shelf, anything=planned is not None)
+            outbox.show(profile.shelf, planned)
         return Contribution(planned) if planned else None
 
     def share(self) -> Contribution | None:
