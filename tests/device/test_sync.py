@@ -65,7 +65,7 @@ def test_devices_follow_rotations_and_then_refuse_the_old_key(site, tap, device)
     (manifest, model), first = unpack(site.published), site.status["key"]
     stolen = site.state.keys.signing_key(first)
     keys = [site.admin("POST", "keys").json()["key"] for _ in range(2)]
-    assert [path.name for path in site.settings.key_folder.glob("signing-*")] == [f"signing-{keys[1]}"]
+    assert [path.name for path in site.folder.glob("keys/signing-*")] == [f"signing-{keys[1]}"]
     assert device.sync()
     assert site.device(key=first).sync()
 
