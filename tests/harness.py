@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -22,10 +23,12 @@ from reticent.models import file
 from reticent.server import operations
 from reticent.server.app import App
 from reticent.server.database import Database
+from reticent.server.download import FeedAddress
+from reticent.server.edition import Edition
 from reticent.server.epochs import Steward
 from reticent.server.faults import Faults
 from reticent.server.inbox import Upload
-from reticent.server.keys import KeyFolder
+from reticent.server.polling import Poller
 from reticent.server.settings import Settings
 from reticent.server.state import State
 from reticent.wire.contribution import Message
@@ -100,7 +103,7 @@ class LocalSite(Client):
         folder.mkdir(exist_ok=True)
         self.folder, self.clock, self._numbers = folder, clock or Clock(), itertools.count()
         self.settings = Settings(**{"state": str(folder), "sensitive": SENSITIVE, "min_readers": 0} | options)
-        self.state = State(Database.at(self.settings.database, folder), KeyFolder(self.settings.key_folder), self.clock)
+        self.state = State(Database.at(self.settings.database, folder), self.settings.key_folder, self.clock)
         self.steward, self._start = Steward(self.state), partial(operations.start, catalog=catalog, built=built)
 
     def __enter__(self):
@@ -114,7 +117,7 @@ class LocalSite(Client):
         self._server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
         self._thread = threading.Thread(target=self._server.run, args=([listener],))
         self._thread.start()
-        self.connect(f"http://127.0.0.1:{listener.getsockname()[1]}", self.settings.key_folder)
+        self.connect(f"http://127.0.0.1:{listener.getsockname()[1]}", self.state.keys.path)
         return self
 
     def __exit__(self, *_):
@@ -150,6 +153,26 @@ class LocalSite(Client):
     def next_day(self):
         self.wait(DAY)
         self.wait(301)
+
+
+class Polled:
+    """A site that keeps items for two days, and polls when told to."""
+
+    def __init__(self, site, *urls, keep=2):
+        operations.start(site.state, site.settings.rules(), keep_items=timedelta(days=keep))
+        self.site, self.faults = site, Faults()
+        self.poller = Poller(site.state, list(map(FeedAddress.of, urls)), timedelta(minutes=5), self.faults)
+
+    def poll(self, after=301):
+        """The ids then published."""
+        self.site.clock.now += after
+        self.poller.step()
+        self.site.state.refresh()
+        return set(self.site.model.items)
+
+    def detail(self, name):
+        catalog = Edition(self.site.state).catalog
+        return dict(zip(catalog.ids, getattr(catalog.details, name), strict=True))
 
 
 class ServerProcess(Client):

@@ -29,7 +29,7 @@ def test_a_kill_at_any_step_of_an_upload_or_a_close(tmp_path, database):
     program = Path(__file__).with_name("crash.py")
     environment = os.environ | {"PYTHONPATH": str(program.parents[1]), "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, program, tmp_path, *filter(None, [database])]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False, timeout=300)
     assert done.returncode == 0, done.stderr
     outcomes = [json.loads(line) for line in done.stdout.splitlines()]
     assert len(outcomes) > 50
@@ -96,7 +96,7 @@ def test_a_disk_that_fills_during_the_sums_stores_the_same_noise_later(start, mo
     assert site.state.keys.epochs_with_keys().count(1)
     site.wait(0)
     with site.state.reading() as now:
-        assert attempts == [file.encode(now.release().model)] * 2
+        assert attempts == [file.encode(now.release(now.row.release).model)] * 2
 
 
 def test_of_two_that_sum_the_same_epoch_only_one_stores_its_noise(start, monkeypatch):

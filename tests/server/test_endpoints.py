@@ -1,10 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness import SPORT, message
+from harness import SPORT, TRAVEL, message
 
 GUARDED = [
     "GET /dashboard",
@@ -55,6 +56,33 @@ def test_the_statement_follows_the_settings(start):
     assert (statement["sensitive"], statement["accepts_contributions"]) == ({"health": ["wellness"]}, True)
     assert statement["limits"]["uploads_per_minute_and_address"] == 99
     assert site.device(key=statement["model"]["key"]).sync()
+
+
+def stated_minimums(site):
+    statement, page = site.http.get("/.well-known/reticent.json"), site.http.get("/dashboard", headers=site.token)
+    shown = re.search(r"waits for about ([\d,]+)", page.text)[1]
+    return {statement.json()["epoch"]["min_readers"], site.status["min_readers"], int(shown.replace(",", ""))}
+
+
+@pytest.mark.parametrize("is_news", [False, True])
+def test_the_minimum_and_the_order_of_reads_are_stated_as_they_are_in_force(start, is_news):
+    site = start(min_readers=None)
+    for day in range(4):
+        site.store([TRAVEL[:5] if is_news and day % 2 else SPORT[:5]] * 5000)
+        site.next_day()
+    (minimum,), epoch = stated_minimums(site), site.manifest.epoch.number
+    assert minimum == pytest.approx(180 if is_news else 3400, rel=0.1)
+    collects = site.http.get("/.well-known/reticent.json").json()["collects"]
+    assert ("just before" in collects[-1]) == (site.model.contents.follows is not None) == is_news
+    site.store([SPORT] * 1000)
+    site.next_day()
+    assert (site.manifest.epoch.number > epoch) == is_news
+
+
+def test_a_minimum_too_small_to_count_and_an_epsilon_too_large_are_owned_up_to(serve):
+    server = serve("--min-readers", 3, "--epsilon", 4)
+    assert stated_minimums(server) == {0}
+    assert all(warning in "".join(server.log) for warning in ("Every epoch will close on time", "above ε = 1"))
 
 
 def test_the_dashboard_in_a_browser(site, browser):

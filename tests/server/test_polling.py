@@ -2,18 +2,14 @@ import gzip
 import json
 import socket
 import time
-from datetime import timedelta
 
 import pytest
 
 from feeds import HOME, FeedServer, entry, rss
-from harness import DAY, IDS, LocalSite, wait_for
+from harness import DAY, IDS, LocalSite, Polled, wait_for
 from reticent.data.feeds import MAX_FEED_BYTES
 from reticent.errors import StateError
-from reticent.server import download, operations
-from reticent.server.download import FeedAddress
-from reticent.server.faults import Faults
-from reticent.server.polling import Poller
+from reticent.server import download
 
 A, B, C = (f"{HOME}/{name}" for name in "abc")
 
@@ -22,26 +18,6 @@ A, B, C = (f"{HOME}/{name}" for name in "abc")
 def web():
     with FeedServer() as server:
         yield server
-
-
-class Polled:
-    """A site that keeps items for two days, and polls when told to."""
-
-    def __init__(self, site, *urls, keep=2):
-        operations.start(site.state, site.settings.rules(), keep_items=timedelta(days=keep))
-        self.site, self.faults = site, Faults()
-        self.poller = Poller(site.state, list(map(FeedAddress.of, urls)), timedelta(minutes=5), self.faults)
-
-    def poll(self, after=301):
-        """The ids then published."""
-        self.site.clock.now += after
-        self.poller.step()
-        self.site.state.refresh()
-        return set(self.site.model.items)
-
-    def detail(self, name):
-        with self.site.state.reading() as site:
-            return dict(zip(site.catalog.ids, getattr(site.catalog.details, name), strict=True))
 
 
 @pytest.fixture
@@ -170,7 +146,7 @@ def test_stories_stand_beside_the_catalogue(site, web):
     web.pages["/feed"] = rss(entry("/a"), entry("/b"))
     news = Polled(site, f"{web.url}/feed")
     assert news.poll() == {*IDS, A, B}
-    site.admin("PUT", "catalog", json=[{"item": "7", "category": "sport", "address": A}])
+    site.admin("PUT", "catalog?confirm=true", json=[{"item": "7", "category": "sport", "address": A}])
     assert news.poll() == {"7", B}
     assert (news.detail("aliases")["7"], news.detail("expires")["7"]) == ((A,), None)
     assert news.poll(3 * DAY) == {"7"}
@@ -181,12 +157,11 @@ def test_restarts_and_replicas_share_the_items(start, database, web, tmp_path):
     web.pages["/feed"] = rss(entry("/a"))
     with LocalSite(tmp_path / "state", **options) as site:
         Polled(site, f"{web.url}/feed").poll()
-        version = site.manifest.version
     web.pages["/feed"] = rss(entry("/b"))
     first, second = (Polled(start(clock=site.clock, **options), f"{web.url}/feed") for _ in range(2))
-    assert first.site.manifest.version == version
-    assert first.poll() == second.poll() == {A, B}
-    assert second.site.manifest.version == version + 1
+    assert first.site.model.items == (A,)
+    assert (first.poll(), first.site.published) == (second.poll(), second.site.published)
+    assert set(second.site.model.items) == {A, B}
     assert Polled(first.site, keep=0.001).poll() == set()
 
 

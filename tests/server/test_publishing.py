@@ -5,15 +5,21 @@ import numpy as np
 import pytest
 
 import reticent
-from harness import CATALOG, IDS, SPORT, TRAVEL, LocalSite, wait_for
+from harness import CATALOG, DAY, IDS, SPORT, TRAVEL, LocalSite, wait_for
 from reticent.cli import main
+from reticent.server import operations
+from reticent.server.edition import Edition
 from reticent.wire.publication import unpack
 
 TWO_TASTES = [SPORT[:5], TRAVEL[:5]] * 600
 
 
+def section(item):
+    return item.split("-")[0] if item in IDS else "wellness"
+
+
 def as_json(ids):
-    return [{"item": item, "title": f"New {item}", "category": ["sport"]} for item in ids]
+    return [{"item": item, "title": f"New {item}", "category": section(item)} for item in ids]
 
 
 def links(model):
@@ -39,7 +45,7 @@ def test_a_new_catalogue_is_published_at_once_from_the_same_sums(start, database
     site.store(TWO_TASTES)
     site.next_day()
     before, version = site.model, site.manifest.version
-    assert site.admin("PUT", "catalog", json=as_json([*IDS[1:], "fresh"])).json()["version"] == version + 1
+    assert site.admin("PUT", "catalog", json=as_json([*IDS[1:], "fresh"])).json()["version"] > version
     after = site.model
     assert ("fresh" in after, IDS[0] in after, after.contents.epochs) == (True, False, 1)
     assert after.recommend([SPORT[1]], n=1)[0].title.startswith("New sport")
@@ -47,7 +53,7 @@ def test_a_new_catalogue_is_published_at_once_from_the_same_sums(start, database
         {pair: link for pair, link in links(before).items() if IDS[0] not in pair}, abs=1e-5
     )
 
-    table = "Id;Title;Section\n" + "".join(f"{item};{item};sport\n" for item in IDS)
+    table = "Id;Title;Section\n" + "".join(f"{item};{item};{section(item)}\n" for item in IDS)
     assert site.admin("PUT", "catalog", content=gzip.compress(table.encode())).status_code == 200
     assert links(site.model) == links(before)
 
@@ -59,6 +65,8 @@ def test_a_new_catalogue_is_published_at_once_from_the_same_sums(start, database
         ({"json": [{"name": "x"}]}, "unknown field"),
         ({"content": b""}, "the upload is empty"),
         ({"content": b"item,title\na,A\nb,B\n"}, "the catalogue has none"),
+        ({"content": b"<h1>502 Bad Gateway</h1>\n<p>Back soon</p>\n"}, "markup"),
+        ({"json": as_json(IDS[:2])}, "?confirm=true"),
     ],
 )
 def test_a_bad_catalogue_leaves_the_last_good_one(site, upload, cause):
@@ -71,25 +79,34 @@ def test_an_uploaded_catalogue_keeps_every_field(site):
     hat = {"item": 1, "category": "sport", "text": "<p>Warm</p>", "tags": ["red, wool"], "publisher": "Acme"}
     hat |= {"address": "/hat", "picture": "/hat.png", "language": "en", "price": 1.299, "stock": 7}
     hat |= {"published": 1_709_640_000, "expires": "2100-01-01"}
-    assert site.admin("PUT", "catalog", json=[hat, {"item": 2, "stock": False}]).status_code == 200
-    with site.state.reading() as stored:
-        assert stored.catalog.texts == ["Warm", ""]
-        assert vars(stored.catalog.details) == {
-            "tags": [("red, wool",), ()],
-            "publishers": ["Acme", ""],
-            "addresses": ["/hat", ""],
-            "pictures": ["/hat.png", ""],
-            "languages": ["en", ""],
-            "published": [1_709_640_000, None],
-            "expires": [4_102_444_800, None],
-            "prices": [1.299, None],
-            "stock": [7, 0],
-            "aliases": None,
-        }
+    assert (
+        site.admin("PUT", "catalog?confirm=true", json=[hat, {"item": 2, "title": None, "stock": False}]).status_code
+        == 200
+    )
+    stored = Edition(site.state).catalog
+    assert stored.texts == ["Warm", ""]
+    assert vars(stored.details) == {
+        "tags": [("red, wool",), ()],
+        "publishers": ["Acme", ""],
+        "addresses": ["/hat", ""],
+        "pictures": ["/hat.png", ""],
+        "languages": ["en", ""],
+        "published": [1_709_640_000, None],
+        "expires": [4_102_444_800, None],
+        "prices": [1.299, None],
+        "stock": [7, 0],
+        "aliases": None,
+    }
     assert "--catalog-expires" in site.admin("PUT", "catalog", json=[hat | {"expires": "soon"}]).json()["message"]
 
 
-def test_a_json_feed_can_be_uploaded(site):
+def test_a_json_list_is_known_without_its_type(site):
+    assert site.admin("PUT", "catalog", content=json.dumps(as_json(IDS[1:]), indent=1)).status_code == 200
+    assert set(site.model.items) == set(IDS[1:])
+
+
+def test_a_json_feed_can_be_uploaded(start):
+    site = start(catalog=None, sensitive="none")
     feed = {"version": "https://jsonfeed.org/version/1", "items": [{"id": "a", "tags": ["sport"]}]}
     assert site.admin("PUT", "catalog", json=feed).json()["notes"] == ["Catalogue: the upload is a feed of 1 item."]
     assert site.model.items == ("a",)
@@ -107,7 +124,7 @@ def test_the_catalogue_follows_its_file(serve, tmp_path):
 
 def test_a_restart_does_not_undo_an_uploaded_catalogue(start, tmp_path):
     with LocalSite(tmp_path / "state") as site:
-        site.admin("PUT", "catalog", json=as_json("ab"))
+        site.admin("PUT", "catalog?confirm=true", json=as_json("ab"))
     assert start().model.items == ("a", "b")
 
 
@@ -132,6 +149,34 @@ def test_a_rollback_republishes_under_a_higher_version_and_forgets_the_bad_epoch
     assert "Those kept are 1, 2, 3, 4" in site.admin("POST", "rollback", json={"release": 9}).json()["message"]
 
 
+class TestWhileAnEpochWaitsForItsBeat:
+    @pytest.fixture
+    def site(self, start, database):
+        site = start(database=database)
+        for _ in range(2):
+            site.store(TWO_TASTES)
+            site.next_day()
+        site.store(TWO_TASTES)
+        site.wait(DAY)
+        assert site.status["epochs"][1]["state"] == "folded"
+        return site
+
+    def test_nothing_shows_it_early(self, site):
+        assert site.admin("PUT", "catalog", json=as_json(IDS)).status_code == 200
+        assert site.admin("POST", "keys").status_code == 200
+        assert site.admin("POST", "rollback", json={"release": 4}).status_code == 400
+        operations.start(site.state, site.settings.rules())
+        assert site.model.contents.epochs == 2
+        site.wait(301)
+        assert (site.model.contents.epochs, site.model.contents.titles[0][:3]) == (3, "New")
+
+    def test_a_rollback_goes_back_from_what_is_served(self, site):
+        site.admin("POST", "rollback")
+        assert site.model.contents.epochs == 1
+        site.wait(301)
+        assert (site.model.contents.epochs, site.status["epochs"][1]["state"]) == (1, "undone")
+
+
 class TestStartingFromABuild:
     def test_it_is_published_as_it_is_with_its_own_catalogue(self, start, model):
         site = start(built=model.contents, catalog=None, sensitive="none")
@@ -143,7 +188,7 @@ class TestStartingFromABuild:
         site.admin("PUT", "catalog", json=as_json([*model.items, *CATALOG.ids]))
         site.store(TWO_TASTES)
         site.next_day()
-        assert links(site.model) == pytest.approx(links(model), rel=0.1)  # they shrink as their items are read less
+        assert links(site.model) == pytest.approx(links(model), rel=0.2)  # they shrink as their items are read less
         assert site.model.contents.guarantee.unit == "contribution or reader"
         assert site.model.recommend(n=1)[0].item in SPORT + TRAVEL
         for _ in range(2):

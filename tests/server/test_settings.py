@@ -21,7 +21,7 @@ def test_it_starts_with_no_configuration(serve, tmp_path):
     assert server.url.startswith("http://127.0.0.1:")
     assert (tmp_path / "reticent-state" / "server.sqlite").is_file()
     assert "share nothing until you give --sensitive" in "".join(server.log)
-    keys = [path for path in (tmp_path / "reticent-state" / "keys").rglob("*") if path.is_file()]
+    keys = [*tmp_path.glob("reticent-state/keys/*"), tmp_path / "reticent-state-epoch-keys" / "1"]
     assert {path.stat().st_mode & 0o777 for path in keys} == {0o600}
 
 
@@ -44,7 +44,7 @@ def test_the_map_is_the_same_however_it_is_given(tmp_path):
     (tmp_path / "holds.toml").write_text("[sensitive]\n" + lines[1:])
     for settings in (
         Settings.of({"sensitive": "politics=Elections, Health = Wellness,politics=/gov/"}),
-        Settings.of({"sensitive": str(tmp_path / "map.toml")}),
+        *(Settings.of({"sensitive": str(tmp_path / name)}) for name in ("map.toml", "holds.toml")),
         *(Settings.of({}, str(tmp_path / name)) for name in ("names.toml", "holds.toml")),
     ):
         assert settings.rules().sensitive == MAP
@@ -54,6 +54,11 @@ def test_options_come_before_the_file(tmp_path):
     (path := tmp_path / "serve.toml").write_text('min-readers = 5\nport = 1\nstate = "here"\nepsilon = 1')
     settings = Settings.of({"port": 2}, str(path))
     assert (settings.min_readers, settings.port, settings.state) == (5, 2, str(tmp_path / "here"))
+
+
+@pytest.mark.parametrize("given", ["10.0.0.0/8, ::1", ["10.1.2.3/8", "::1"]])
+def test_proxies_may_be_text_or_a_list(given):
+    assert Settings.of({"trusted_proxies": given}).proxies == ["10.0.0.0/8", "::1/128"]
 
 
 @pytest.mark.parametrize("text", ["90m", "1.5h", "5400 s", "1.5 Hours", "90min"])
@@ -95,6 +100,11 @@ def test_what_a_topic_covers(item, category, is_covered):
         ("--sensitive health=Wellness --catalog items.csv --catalog-category none", "has none"),
         ("--config typo.toml", "a setting min_reader,"),
         ("--config wrong.toml", "epsilon"),
+        ("--config seconds.toml", "--epoch must be a length of time"),
+        ("--config blank.toml", "catalog is empty"),
+        ("--half-life 6M", "length of time"),
+        ("--trusted-proxies 10.0.0.0/33", "10.0.0.0/33"),
+        ("--trusted-proxies ::1,prxy", "prxy"),
         ("--catalog missing.csv", "missing.csv"),
         ("--feed items.csv", "For a file, use --catalog"),
         ("--feed ftp://me:hunter2@127.0.0.1/feed", "such as https://"),
@@ -112,6 +122,8 @@ def test_a_mistake_is_named(options, cause, tmp_path, monkeypatch, capsys):
     files = {
         "items.csv": "item,section\na,Wellness\n",
         "empty.toml": "",
+        "seconds.toml": "epoch = 3600",
+        "blank.toml": 'catalog = ""',
         "typo.toml": "min-reader = 1",
         "wrong.toml": 'epsilon = "x"',
     }

@@ -11,7 +11,7 @@ from reticent.privacy.curator import WHOLE_BUDGET, Curator
 LONGEST_EPOCH = timedelta(days=30)
 
 _READERS_PER_SIGMA = 750  # about where pairs begin to beat plain popularity on the public logs
-_NEWS_READERS_PER_SIGMA = 40  # about where the most read items begin to show
+_NEWS_READERS_PER_SIGMA = 100  # about where the most read items begin to show
 _COUNT_SHARES = range(1, 11)
 _TARGET_PER_SCALE = 30
 _LONGEST_BEAT = timedelta(minutes=5)
@@ -27,11 +27,16 @@ def enough_for_news(guarantee: Guarantee) -> int:
     return math.ceil(_NEWS_READERS_PER_SIGMA * Curator(guarantee).sigma(WHOLE_BUDGET))
 
 
+def fewest_countable(rho: float) -> int:
+    """No count that the budget can pay for could tell fewer from none."""
+    return scale_for(rho * _COUNT_SHARES[-1] / WHOLE_BUDGET) + 1
+
+
 def count_share(rho: float, min_readers: int) -> int:
-    """The part of the budget for the count that closes an epoch; 0 if no count could tell so few from none."""
-    scales = {share: scale_for(rho * share / WHOLE_BUDGET) for share in _COUNT_SHARES}
-    if min_readers <= min(scales.values()):
+    """The part of the budget for the count that closes an epoch; 0 if there is to be no count."""
+    if min_readers < fewest_countable(rho):
         return 0
+    scales = {share: scale_for(rho * share / WHOLE_BUDGET) for share in _COUNT_SHARES}
     return next((share for share, scale in scales.items() if scale * _TARGET_PER_SCALE <= min_readers), max(scales))
 
 

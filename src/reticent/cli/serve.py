@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "politics=Elections,health=/wellness/. Until this is given, nothing is shared",
     )
     add("--model", metavar="FILE", help="start from this model, made by build")
+    shared.add_embeddings_option(parser)
 
     add = parser.add_argument_group("feeds").add_argument
     add("--feed", metavar="URL", action="append", help="RSS, Atom or JSON Feed to take items from; may be repeated")
@@ -34,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("where it runs").add_argument
     add("--state", metavar="DIR", help="for the keys and SQLite (default: reticent-state)")
     add("--database", metavar="URL", help="postgresql://..., which replicas can share; also $RETICENT_DATABASE")
-    add("--keys", metavar="DIR", help="the keys, which replicas must share (default: keys in the state folder)")
+    add("--keys", metavar="DIR", help="the keys, which replicas must share (default: in and beside the state folder)")
     add("--host", metavar="ADDRESS", help="default: 127.0.0.1")
     add("--port", metavar="P", type=int, help="default: 8000; 0 takes any free one")
     add(

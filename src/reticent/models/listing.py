@@ -1,8 +1,9 @@
 """The public half of a model, which comes from the catalogue alone, and how the two halves are joined."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +18,17 @@ from reticent.privacy.accounting import NO_READERS
 if TYPE_CHECKING:
     from reticent.data.catalog import Catalog
 
+Embed: TypeAlias = Callable[[Sequence[str], str], NDArray[np.float32]]
+"""Stands in for `data.embeddings.embed`."""
 
-def describe(catalog: "Catalog", embeddings: str | None = None) -> Contents:
+
+def describe(catalog: "Catalog", embeddings: str | None = None, embed: Embed | None = None) -> Contents:
     """A model that knows no reader, with its items in the catalogue's order. It can be `listed` like any other."""
+    return with_features(catalog, _features(catalog, embeddings, embed))
+
+
+def with_features(catalog: "Catalog", features: Features | None) -> Contents:
+    """As `describe`, where the items' features are already made."""
     return Contents(
         name="default",
         guarantee=NO_READERS,
@@ -31,7 +40,7 @@ def describe(catalog: "Catalog", embeddings: str | None = None) -> Contents:
         titles=catalog.titles,
         categories=catalog.categories,
         details=replace(catalog.details, published=_not_ahead(catalog.details.published)),
-        features=_features(catalog, embeddings),
+        features=features,
         popularity=np.zeros(len(catalog.ids), np.float32),
         links=Links.none(),
     )
@@ -98,15 +107,16 @@ def _not_ahead(published: list[int | None] | None) -> list[int | None] | None:
     return published and [at if at is not None and at <= limit else None for at in published]
 
 
-def _features(catalog: "Catalog", embeddings: str | None) -> Features | None:
+def _features(catalog: "Catalog", embeddings: str | None, embed: Embed | None) -> Features | None:
     from reticent.models.tfidf import words_of
 
-    if embeddings is None:
+    if embeddings is None or not catalog.ids:
         return words_of(catalog)
     if not (catalog.titles or catalog.texts):
         raise OptionError("--embeddings needs a catalogue with titles or text. See --catalog-title and --catalog-text.")
-    from reticent.data.embeddings import embed
+    from reticent.data.embeddings import embed as afresh
 
     labels = [", ".join(names) for names in catalog.categories or ()]
     columns = filter(None, (catalog.titles, labels, catalog.texts))
-    return Embeddings.of(embed([". ".join(filter(None, row)) for row in zip(*columns, strict=True)], embeddings))
+    texts = [". ".join(filter(None, row)) for row in zip(*columns, strict=True)]
+    return Embeddings.of((embed or afresh)(texts, embeddings))

@@ -48,8 +48,9 @@ class Admin:
         body = await read_body(request.scope, request.receive, catalogs.MAX_UPLOAD_BYTES, _UPLOAD_SECONDS)
         is_json = request.headers.get("content-type", "").partition(";")[0].strip().lower() == "application/json"
         catalog = await run_in_threadpool(catalogs.uploaded, body, self._catalog_options, is_json=is_json)
-        await run_in_threadpool(operations.set_catalog, self._state, catalog)
-        return self._republished(catalog.notes)
+        confirmed = request.query_params.get("confirm", "").lower() == "true"
+        await run_in_threadpool(operations.set_catalog, self._state, catalog, confirmed=confirmed)
+        return self._republished([*catalog.notes, *self._state.current.notices])
 
     async def _rollback(self, request: Request) -> Response:
         self._require_token(request)

@@ -1,5 +1,7 @@
 """The catalogue from a file that may change while the server runs, or from the body of a request."""
 
+import codecs
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,11 +20,13 @@ from reticent.files import files_of
 
 MAX_UPLOAD_BYTES = 128 << 20
 
+_JSON_LIST = re.compile(rb'\s*\[\s*(\{\s*"|\]\s*$)')
+
 
 class Item(msgspec.Struct, forbid_unknown_fields=True):
     item: str | int
-    title: str = ""
-    category: str | list[str] = ""
+    title: str | None = None
+    category: str | list[str] | None = None
     text: str | None = None
     tags: str | list[str] | None = None
     publisher: str | None = None
@@ -62,8 +66,9 @@ class CatalogFile:
 
 def uploaded(body: bytes, options: CatalogOptions, *, is_json: bool) -> Catalog:
     """A JSON list of items, or any file that `--catalog` takes."""
-    if is_json and not is_feed(BytesIO(body)):
-        table = _table(body)
+    text = body.removeprefix(codecs.BOM_UTF8)
+    if (is_json or _JSON_LIST.match(text)) and not is_feed(BytesIO(body)):
+        table = _table(text)
         return read_catalog(table, CatalogOptions(**{role: role for role in table.columns}, decimal=".", header=None))
     with TemporaryDirectory() as folder:
         (path := Path(folder) / "catalog").write_bytes(body)

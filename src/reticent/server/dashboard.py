@@ -16,15 +16,14 @@ _STATES = {
     "folded": "about to be published",
     "published": "published",
     "quiet": "too quiet to count",
+    "undone": "rolled back before it was published",
     "lost": "dropped: its key was gone",
 }
 
 
 def dashboard(status: Status) -> str:
     model, open_epoch = status.model, status.epochs[0]
-    notices = [f"{task} is failing. {fault}" for task, fault in status.faults.items()]
-    if not status.accepts_contributions:
-        notices.append("Devices share nothing until --sensitive is given, with a catalogue if it names categories.")
+    notices = [f"{task} is failing. {fault}" for task, fault in status.faults.items()] + status.notices
     most = max(status.min_readers, *(epoch.contributions for epoch in status.epochs), 1)
     releases = (
         (each.number, each.epoch or "the start", _time(each.made), "in use" if each.is_current else "")

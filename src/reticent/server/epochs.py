@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import msgspec
+from cryptography.exceptions import InvalidTag
 from sqlalchemy import Row, func, insert, select
 
 from reticent.aggregation.closing import count_share, draw_crossing
@@ -22,6 +23,7 @@ from reticent.privacy.accounting import Cost
 from reticent.privacy.crossing import Crossing
 from reticent.privacy.curator import Curator
 from reticent.server import inbox
+from reticent.server.edition import Edition, revise
 from reticent.server.keys import EpochKey
 from reticent.server.schema import contributions, epochs
 from reticent.server.site import Site, release_columns, terms
@@ -38,7 +40,7 @@ def open_next(site: Site) -> None:
     for epoch in site.epochs("open"):
         site.set_epoch(epoch.number, state="sealed", closed=site.now, contributions=inbox.count(site.db, epoch.number))
     number = max(site.db.scalar(select(func.max(epochs.c.number))) or 0, site.keys.reached().epoch) + 1
-    rules, selects_items, key = site.rules, site.catalog is None, site.keys.new_epoch_key(number)
+    rules, selects_items, key = site.rules, not site.has_catalog, site.keys.new_epoch_key(number)
     rho = Cost.of(rules.guarantee, selects_items=selects_items).rho
     crossing = draw_crossing(rho, share := count_share(rho, site.schedule.min_readers))
     row = {
@@ -69,10 +71,12 @@ class Steward:
         if is_due and epoch.state == "sealed":
             with self._state.database.turn_to_fold() as is_mine:
                 return is_mine and self._fold(epoch)
-        if is_due:
+        if is_due and epoch.state == "folded":
+            self._publish(epoch)
+        elif is_due:
             with self._state.changing() as site:
-                if epoch in site.epochs(epoch.state):
-                    (self._consider_closing if epoch.state == "open" else self._publish)(site, epoch)
+                if epoch in site.epochs("open"):
+                    self._consider_closing(site, epoch)
         return is_due
 
     def _is_due(self, site: Site, epoch: Row[Any]) -> bool:
@@ -104,7 +108,9 @@ class Steward:
                 return True
             if not key or not self._drawn:
                 log.error(
-                    "The key of epoch %d is gone, as after a restore. Its contributions are dropped.", epoch.number
+                    "The key of epoch %d is not in %s, as after a restore. Its contributions are dropped.",
+                    epoch.number,
+                    site.keys.epoch_folder,
                 )
                 site.set_epoch(epoch.number, state="lost")
             elif self._drawn[0] != (epoch.number, site.row.release):  # the operator rolled back meanwhile
@@ -121,7 +127,8 @@ class Steward:
 
     def _draw(self, epoch: Row[Any], key: EpochKey) -> tuple[tuple[int, int], dict[str, object] | None]:
         with self._state.reading() as site:
-            basis, release, listing, rules = site.row.release, site.release(), site.listing, site.rules
+            basis, listing, rules = site.row.release, site.listing(), site.rules
+            release = site.release(basis)
         read = partial(self._state.inbox.readings, epoch.number, key)
         curator = Curator(terms(epoch).guarantee, selects_items=epoch.selects_items)
         if epoch.count_share:
@@ -132,15 +139,23 @@ class Steward:
             after = release.after(batch, curator, period)
         return (epoch.number, basis), None if after is release else release_columns(after)
 
-    def _publish(self, site: Site, epoch: Row[Any]) -> None:
-        site.set_epoch(epoch.number, state="published")
-        site.publish()
-        log.info("Published the model of epoch %d.", epoch.number)
+    def _publish(self, epoch: Row[Any]) -> None:
+        def change(edition: Edition) -> None:
+            with self._state.reading() as site:
+                if epoch in site.epochs("folded"):
+                    edition.show(edition.row.release)
+
+        if revise(self._state, change, lambda site: site.set_epoch(epoch.number, state="published")):
+            log.info("Published the model of epoch %d.", epoch.number)
 
     def _key(self, site: Site, epoch: Row[Any]) -> EpochKey | None:
         """A missing key means a restored database only if the folder is otherwise in place."""
         if (key := site.keys.epoch_key(epoch.number)) is None:
             site.keys.signing_key(site.signers[-1].key)
+        try:
+            _ = key and epoch.crossing and key.open(epoch.crossing, _CROSSING_TAG)
+        except InvalidTag:  # another database, in the same place, had an epoch of this number
+            return None
         return key
 
     def _sweep(self) -> None:

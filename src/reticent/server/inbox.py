@@ -49,7 +49,7 @@ class Inbox:
         with self._database.writing(shared=True) as db:
             epoch = db.execute(_OPEN_EPOCH).scalar_one()
             if (key := self._keys.epoch_key(epoch)) is None:
-                raise StateError(f"The key of epoch {epoch} is missing from {self._keys.path}.")
+                raise StateError(f"The key of epoch {epoch} is missing from {self._keys.epoch_folder}.")
             rows = [_row(upload, key) for upload in uploads if upload.epoch == epoch]
             are_stored = iter(self._write(db, epoch, rows) if rows else ())
         return [

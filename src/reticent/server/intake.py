@@ -24,7 +24,7 @@ _STORED = {"type": "http.response.start", "status": 204, "headers": []}, {"type"
 _REFUSALS = {
     Outcome.LATE: (409, LATE, "That epoch has closed, and nothing was stored."),
     Outcome.EARLY: (404, "no_such_epoch", "That epoch has not begun."),
-    Outcome.CONFLICT: (409, "conflict", "This id already has a later revision, or this revision with other ratings."),
+    Outcome.CONFLICT: (409, "conflict", "This id already has a later revision, or this revision with other contents."),
 }
 
 

@@ -15,6 +15,7 @@ from reticent.files import replacing, sync_folder
 from reticent.wire.publication import Signer, public_key
 
 _SMALLEST_PLAINTEXT = 256
+_NOT_FOR_COPYING = {".gitignore": b"*\n", "CACHEDIR.TAG": b"Signature: 8a477f597d28d172789f06886806bc55\n"}
 
 
 class EpochKey:
@@ -46,15 +47,29 @@ class Reached(msgspec.Struct, frozen=True):
 class KeyFolder:
     """Keys are made only while the database is locked, so two replicas never race for one."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.token_file, self._epochs = path, path / "token", path / "epochs"
+    def __init__(self, path: Path, epoch_folder: Path | None = None) -> None:
+        self.path, self.token_file, self.epoch_folder = path, path / "token", epoch_folder or path / "epochs"
+
+    @classmethod
+    def of_state(cls, state: Path) -> "KeyFolder":
+        """The epochs' keys go beside the state folder, so that a copy of it can neither open nor sum an epoch.
+
+        Beside a mounted volume they would not last as long as the contributions, so there they stay inside.
+        """
+        place = state.resolve()
+        beside = place.parent / f"{place.name}-epoch-keys"
+        can_be_made = os.access(place.parent, os.W_OK) or not place.exists()
+        return cls(state / "keys", beside if beside.is_dir() or (can_be_made and not os.path.ismount(place)) else None)
 
     def prepare(self) -> None:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._epochs.mkdir(mode=0o700, exist_ok=True)
+            self.epoch_folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
-            raise StateError(f"Cannot use the folder {self.path}: {error.strerror}.") from error
+            raise StateError(f"Cannot use the folder {error.filename}: {error.strerror}.") from error
+        for name, content in _NOT_FOR_COPYING.items():
+            if not (self.epoch_folder / name).exists():
+                _write(self.epoch_folder / name, content)
         if not self.token_file.exists():
             _write(self.token_file, secrets.token_urlsafe(32).encode() + b"\n")
 
@@ -78,19 +93,19 @@ class KeyFolder:
         _destroy(self.path / f"signing-{public}")
 
     def new_epoch_key(self, epoch: int) -> EpochKey:
-        _write(self._epochs / str(epoch), secret := secrets.token_bytes(96))
+        _write(self.epoch_folder / str(epoch), secret := secrets.token_bytes(96))
         return EpochKey(secret)
 
     def epoch_key(self, epoch: int) -> EpochKey | None:
         """Never cached, so that a destroyed key is gone from every replica."""
-        secret = _read(self._epochs / str(epoch))
+        secret = _read(self.epoch_folder / str(epoch))
         return EpochKey(secret) if secret and any(secret) else None
 
     def epochs_with_keys(self) -> list[int]:
-        return [int(path.name) for path in self._epochs.iterdir() if path.name.isdecimal()]
+        return [int(path.name) for path in self.epoch_folder.iterdir() if path.name.isdecimal()]
 
     def destroy_epoch_key(self, epoch: int) -> None:
-        _destroy(self._epochs / str(epoch))
+        _destroy(self.epoch_folder / str(epoch))
 
     def reached(self) -> Reached:
         return msgspec.json.decode(_read(self.path / "reached") or b"{}", type=Reached)

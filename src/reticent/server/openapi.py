@@ -45,6 +45,8 @@ def description(version: str) -> dict[str, Any]:
     guarded = {401: "The token is missing or wrong"} | failing
     bad_body = {400: "The body is not valid", 408: "The body came too slowly", 413: "The body is too large"}
     epoch = {"name": "epoch", "in": "path", "required": True, "schema": {"type": "integer", "minimum": 1}}
+    confirm: dict[str, Any] = {"name": "confirm", "in": "query", "schema": {"type": "boolean"}}
+    confirm["description"] = "Take a catalogue that is much smaller than the last, and has next to none of its items"
 
     model = operation("The signed file, the same for everyone", {"application/octet-stream": {}}, {})
     model["responses"]["304"] = {"description": "It is still the one named by If-None-Match"}
@@ -52,6 +54,8 @@ def description(version: str) -> dict[str, Any]:
         "Store, replace or withdraw a contribution. The same request again changes nothing",
         None,
         bad_body | failing | {404: "No such epoch", 409: "Late, or overtaken by a revision", 429: "Too many uploads"},
+        description="A device sends `after`, which tells of the order of its reads, only while the published model has "
+        "`follows`. It is stored and destroyed with the ratings. A pair counts only if both its items are in them.",
         parameters=[epoch],
         requestBody={"required": True, "content": message},
     )
@@ -59,11 +63,12 @@ def description(version: str) -> dict[str, Any]:
         "Replace the catalogue, and republish. Items from polled feeds stay beside it",
         republished,
         guarded | bad_body,
+        parameters=[confirm],
         requestBody={"required": True, "content": items | files},
         security=_TOKEN,
     )
     roll_back = operation(
-        "Republish an earlier release, by default the last",
+        "Republish an earlier release, by default the one before that which is published",
         republished,
         guarded | bad_body,
         requestBody={"content": rollback},

@@ -10,7 +10,7 @@ from datetime import timedelta
 import msgspec
 from sqlalchemy import func, insert, select
 
-from reticent.aggregation.closing import enough_readers
+from reticent.aggregation.closing import count_share, enough_readers
 from reticent.aggregation.release import Release
 from reticent.data.catalog import Catalog
 from reticent.data.stories import Story
@@ -18,6 +18,7 @@ from reticent.errors import OptionError, StateError
 from reticent.models import file
 from reticent.models.contents import Contents
 from reticent.server import schema, sensitive
+from reticent.server.edition import Edition, revise
 from reticent.server.epochs import open_next
 from reticent.server.settings import Rules
 from reticent.server.shelf import Shelf
@@ -27,6 +28,8 @@ from reticent.wire.publication import Signer, endorse, public_key
 
 log = logging.getLogger("reticent")
 
+_FEWEST_TO_COMPARE, _FEW_KEPT, _MUCH_SMALLER = 20, 0.1, 0.25
+
 
 def start(
     state: State,
@@ -35,69 +38,94 @@ def start(
     built: Contents | None = None,
     keep_items: timedelta | None = None,
 ) -> None:
-    """Make or take up the site, with `keep_items` if it has feeds. A restart that changes nothing publishes nothing."""
+    """Make or take up the site, with `keep_items` if it has feeds.
+
+    It always publishes, since after a restore devices would refuse the version that the database has.
+    """
     if built is not None and built.guarantee is None:
         raise OptionError("That model was built with --no-privacy, and cannot be published. Build it again without.")
     state.database.migrate()
     with state.changing() as site:
-        if is_new := not site.db.scalar(select(func.count()).select_from(schema.site)):
+        if not site.db.scalar(select(func.count()).select_from(schema.site)):
             _create(site, rules)
         if (latest := site.keys.reached().signers)[: len(site.signers)] == site.signers:
             site.set(signers=msgspec.json.encode(latest))  # a backup may date from before a rotation
         site.keys.signing_key(site.signers[-1].key)
         site.keys.prepare()
-        earlier = site.rules
-        site.set(rules=msgspec.json.encode(rules))
-        changes = [is_new, rules != earlier, catalog and _take_file(site, catalog), built and _start_from(site, built)]
-        changes.append(keep_items is not None and _keep_stories(site, keep_items))
-        sensitive.require_categories(rules.sensitive, site.own_catalog)
-        if rules.sensitive and site.catalog and (is_new or rules.sensitive != earlier.sensitive):
-            sensitive.refuse_slips(rules.sensitive, site.catalog)
-        if is_new or _must_reopen(site, earlier):
-            open_next(site)
-            changes.append(True)
-        if any(changes) or site.row.version < site.keys.reached().version:
-            site.publish()
-    state.refresh()
+        needed = {epoch.number for epoch in site.epochs("open", "sealed")}
+        for number in set(site.keys.epochs_with_keys()) - needed:  # of epochs that came after a backup, say
+            site.keys.destroy_epoch_key(number)
+
+    def change(edition: Edition) -> None:
+        earlier = edition.own_catalog
+        edition.set_rules(rules)
+        if catalog:
+            _take_file(edition, catalog)
+        if built:
+            _start_from(edition, built)
+        if keep_items is not None:
+            seconds = math.ceil(keep_items.total_seconds())
+            edition.set_shelf(msgspec.structs.replace(edition.shelf or Shelf(seconds), keep_seconds=seconds))
+        if edition.own_catalog != earlier or rules.sensitive != edition.earlier_rules.sensitive:
+            _refuse_misfit(edition, earlier)
+
+    revise(state, change, _open_on_the_terms_in_force)
 
 
-def set_catalog(state: State, catalog: Catalog, *, from_file: bool = False) -> None:
-    with state.changing() as site:
-        sensitive.require_categories(site.rules.sensitive, catalog)
+def set_catalog(state: State, catalog: Catalog, *, from_file: bool = False, confirmed: bool = False) -> None:
+    def change(edition: Edition) -> None:
+        earlier = edition.own_catalog
         if not from_file:
-            site.set_catalog(catalog)
-        elif not _take_file(site, catalog):
+            edition.set_catalog(catalog)
+        elif not _take_file(edition, catalog):
             return
-        site.publish()
-    log.info("Published a catalogue of %d items.", len(catalog.ids))
+        _refuse_misfit(edition, earlier)
+        if earlier and not confirmed and _looks_broken(catalog, earlier):
+            raise OptionError(
+                f"This catalogue has {len(catalog.ids):,} items, and next to none of the {len(earlier.ids):,} before. "
+                f"If that is meant, {'restart the server' if from_file else 'send it with ?confirm=true'}."
+            )
+
+    if revise(state, change):
+        log.info("Published a catalogue of %d items.", len(catalog.ids))
 
 
 def shelve(state: State, fresh: Mapping[str, list[Story]]) -> None:
     """Take in the feeds that have changed, and drop what has expired. Republish only if the catalogue then differs."""
-    with state.changing() as site:
-        if site.shelf is None:  # a backup may date from before the first --feed
+
+    def change(edition: Edition) -> None:
+        if edition.shelf is None:  # a backup may date from before the first --feed
             raise StateError("The database has no place for the feeds' items. Start the server again.")
-        shelf = site.shelf.after(fresh, now := int(site.now))
-        if shelf == site.shelf and len(shelf.live(now)) == shelf.shown:
+        shelf = edition.shelf.after(fresh, now := int(edition.now))
+        if shelf == edition.shelf and len(shelf.live(now)) == shelf.shown:
             return
-        if site.set_shelf(shelf):
-            site.publish()
-            log.info("Published a catalogue with %d items from feeds.", site.shelf.shown)
-        if fresh and not site.shelf.shown and any(shelf.feeds.values()):
+        edition.set_shelf(shelf)
+        if fresh and not edition.shelf.shown and any(shelf.feeds.values()):
             log.warning("Every item in the feeds has expired. See --keep-items.")
+
+    if revise(state, change):
+        log.info("Published the catalogue with the feeds' current items.")
 
 
 def roll_back(state: State, release: int | None = None) -> None:
-    """To the release before the current one, by default. Later epochs are then folded into that one's totals."""
-    releases = schema.releases
-    with state.changing() as site:
-        parents = {row.number: row.parent for row in site.db.execute(select(releases.c.number, releases.c.parent))}
-        target = parents[site.row.release] if release is None else release
-        if target not in parents:
+    """To the release before the published one, by default. One that waits for its beat builds on that, so goes too."""
+
+    def change(edition: Edition) -> None:
+        with state.reading() as site:
+            kept = site.db.execute(select(*schema.releases.c["number", "parent", "epoch"])).all()
+            early = {epoch.number for epoch in site.epochs("folded", "undone") if site.now < epoch.publish_at}
+        parents = {row.number: row.parent for row in kept if row.epoch not in early}
+        target = parents.get(edition.row.published) if release is None else release
+        if target is None or target not in parents:
             raise OptionError(f"There is no such release. Those kept are {', '.join(map(str, sorted(parents)))}.")
-        site.set(release=target)
-        site.publish()
-    log.info("Rolled back to release %d.", target)
+        edition.show(target)
+
+    def undo(site: Site) -> None:
+        for epoch in site.epochs("folded"):
+            site.set_epoch(epoch.number, state="undone")
+        log.info("Rolling back to release %d.", site.row.published)
+
+    revise(state, change, undo)
 
 
 def rotate_key(state: State) -> None:
@@ -119,43 +147,50 @@ def _create(site: Site, rules: Rules) -> None:
             "Check --database, or give a new --state."
         )
     signers = [Signer(public_key(site.keys.new_signing_key()))]
-    row = {"rules": msgspec.json.encode(rules), "signers": msgspec.json.encode(signers)}
-    site.db.execute(insert(schema.site), row | {"id": 1, "version": 0, "release": 0})
+    # With no map, so that the first start checks its own as a new one.
+    row = {"rules": msgspec.json.encode(replace(rules, sensitive=None)), "signers": msgspec.json.encode(signers)}
+    counters = dict.fromkeys(("version", "edition", "release", "published"), 0)
+    site.db.execute(insert(schema.site), row | counters | {"id": 1, "is_news": False, "notices": b"[]"})
     site.add_release(release_columns(Release.first(rules.guarantee)), None)
+    site.set(published=site.row.release)
 
 
-def _must_reopen(site: Site, earlier: Rules) -> bool:
+def _open_on_the_terms_in_force(site: Site) -> None:
     """An epoch keeps the terms that it promised, and can be counted only if it opened with a count."""
-    (epoch,), rules = site.epochs("open"), site.rules
-    needs_a_count = not epoch.count_share and rules.schedule.min_readers > earlier.schedule.min_readers
-    return terms(epoch).guarantee != rules.guarantee or needs_a_count
+    for epoch in site.epochs("open"):
+        lacks_a_count = not epoch.count_share and count_share(terms(epoch).cost.rho, site.schedule.min_readers)
+        if terms(epoch).guarantee == site.rules.guarantee and not lacks_a_count:
+            return
+    open_next(site)
 
 
-def _keep_stories(site: Site, keep: timedelta) -> bool:
-    seconds = math.ceil(keep.total_seconds())
-    if site.shelf and site.shelf.keep_seconds == seconds:
-        return False
-    return site.set_shelf(msgspec.structs.replace(site.shelf or Shelf(seconds), keep_seconds=seconds))
+def _refuse_misfit(edition: Edition, earlier: Catalog | None) -> None:
+    if edition.own_catalog and edition.catalog:
+        sensitive.refuse_misfit(edition.rules.sensitive, edition.own_catalog, earlier, edition.catalog)
 
 
-def _take_file(site: Site, catalog: Catalog) -> bool:
+def _looks_broken(catalog: Catalog, earlier: Catalog) -> bool:
+    """As when an export has failed. A news site's items may all be new, but there are then about as many."""
+    before, kept = len(earlier.ids), len(set(earlier.ids).intersection(catalog.ids))
+    return before >= _FEWEST_TO_COMPARE and kept < _FEW_KEPT * before and len(catalog.ids) < _MUCH_SMALLER * before
+
+
+def _take_file(edition: Edition, catalog: Catalog) -> bool:
     digest = hashlib.sha256(msgspec.json.encode(replace(catalog, notes=()))).hexdigest()
-    if is_new := digest != site.row.catalog_file:
-        site.set(catalog_file=digest)
-        site.set_catalog(catalog)
+    if is_new := digest != edition.row.catalog_file:
+        edition.columns["catalog_file"] = digest
+        edition.set_catalog(catalog)
     return bool(is_new)
 
 
-def _start_from(site: Site, built: Contents) -> bool:
-    if (digest := hashlib.sha256(file.encode(built)).hexdigest()) == site.row.model_file:
-        return False
-    site.set(model_file=digest)
-    if built.from_catalog and site.own_catalog is None:
-        site.set_catalog(Catalog(built.items, built.titles, built.categories, details=built.details))
-    current = site.release()
+def _start_from(edition: Edition, built: Contents) -> None:
+    if (digest := hashlib.sha256(file.encode(built)).hexdigest()) == edition.row.model_file:
+        return
+    edition.columns["model_file"] = digest
+    if built.from_catalog and (edition.own_catalog is None or edition.has_catalog_of_a_model):
+        edition.set_catalog(Catalog(built.items, built.titles, built.categories, details=built.details), built)
+    current = edition.release(edition.row.release)
     if current.totals.epochs and built.guarantee and current.model.guarantee:
         built = replace(built, guarantee=built.guarantee.and_also(current.model.guarantee))
-    worth = built.readers or (enough_readers(site.rules.guarantee) if built.epochs else 0)
-    built = built if worth else replace(built, name="default")
-    site.add_release(release_columns(Release(current.totals, built, worth)), None)
-    return True
+    worth = built.readers or (enough_readers(edition.rules.guarantee) if built.epochs else 0)
+    edition.start_from(Release(current.totals, built if worth else replace(built, name="default"), worth))

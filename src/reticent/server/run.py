@@ -12,18 +12,19 @@ from pathlib import Path
 
 import uvicorn
 
-from reticent.data.durations import duration
+from reticent.aggregation.closing import fewest_countable
+from reticent.data.embeddings import embed
 from reticent.data.options import CatalogOptions, read_and_catalog_options
+from reticent.device.policy import Policy
 from reticent.errors import OptionError, StateError
 from reticent.progress import printable
-from reticent.server import operations, sensitive
+from reticent.server import operations
 from reticent.server.app import REFRESHING, App
 from reticent.server.catalogs import CatalogFile
 from reticent.server.database import Database
 from reticent.server.download import FeedAddress
 from reticent.server.epochs import Steward
 from reticent.server.faults import Faults
-from reticent.server.keys import KeyFolder
 from reticent.server.polling import Poller
 from reticent.server.settings import Settings
 from reticent.server.state import State
@@ -41,13 +42,16 @@ def serve(settings: Settings) -> None:
     rules, options = settings.rules(), _catalog_options(settings)
     watched = CatalogFile(settings.catalog_files, options) if settings.catalog_files else None
     feeds = [FeedAddress.of(text) for text in settings.feeds]
-    interval, keep = duration("--feed-interval", settings.feed_interval), duration("--keep-items", settings.keep_items)
+    interval, keep = settings.length_of("feed_interval"), settings.length_of("keep_items")
+    proxies = settings.proxies
+    if rules.embeddings:
+        embed([""], rules.embeddings)  # or a wrong name might show only when a feed has something new
     catalog = watched.read() if watched else None
     built = read_model(settings.model) if settings.model else None
     for note in catalog.notes if catalog else ():
         log.info("%s", printable(note))
     with _listener(settings) as listener, closing(_database(settings)) as database:
-        state, faults = State(database, KeyFolder(settings.key_folder)), Faults()
+        state, faults = State(database, settings.key_folder), Faults()
         operations.start(state, rules, catalog, built, keep if feeds else None)
         _repeat(REFRESHING, state.refresh, _TICK, faults)
         _repeat("Closing an epoch", Steward(state).step, _TICK, faults)
@@ -65,9 +69,10 @@ def serve(settings: Settings) -> None:
             log_level="error",
             access_log=False,  # it would hold addresses
             server_header=False,
-            forwarded_allow_ips=settings.trusted_proxies,
+            forwarded_allow_ips=proxies,
             timeout_graceful_shutdown=10,
         )
+        _warn(state, settings)
         _greet(state, listener)
         gc.freeze()  # or every few hundred uploads, the collector would walk through all that was imported
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
@@ -122,22 +127,28 @@ def _follow(watched: CatalogFile, state: State) -> None:
         watched.mark_taken()
 
 
+def _warn(state: State, settings: Settings) -> None:
+    """Of settings that are allowed, and will not do what they seem to."""
+    current, usual = state.current, Policy()
+    epoch = current.manifest.epoch
+    if epoch.epsilon > usual.max_epsilon or epoch.delta > usual.max_delta:
+        log.warning("By default, devices share nothing above ε = %g or δ = %g.", usual.max_epsilon, usual.max_delta)
+    if settings.min_readers and not current.min_readers:
+        fewest = fewest_countable(epoch.cost.rho)
+        log.warning("A private count needs a --min-readers of %d or more. Every epoch will close on time.", fewest)
+    if settings.embeddings and current.figures["items"] and current.figures["content"] != "embeddings":
+        log.warning("--embeddings does nothing until there is a catalogue with the items' texts.")
+    if state.keys.epoch_folder.resolve().is_relative_to(Path(settings.state).resolve()):
+        log.warning(
+            "The epochs' keys are in %s. Leave that out of every copy of the state folder, or give --keys a volume of "
+            "its own.",
+            state.keys.epoch_folder,
+        )
+
+
 def _greet(state: State, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
-    url, manifest, rules = (
-        f"http://{f'[{host}]' if ':' in host else host}:{port}",
-        state.current.manifest,
-        state.current.rules,
-    )
-    with state.reading() as site:
-        missed = sensitive.unmatched(rules.sensitive, site.catalog) if rules.sensitive and site.catalog else []
-    if missed:
-        log.warning("In --sensitive, no item of the catalogue falls under: %s.", printable(", ".join(missed)))
-    if manifest.sensitive is None:
-        lacking = (
-            "there is a catalogue with the categories of --sensitive" if rules.sensitive else "you give --sensitive"
-        )
-        log.warning("Devices will share nothing until %s. If no item is sensitive, that is --sensitive none.", lacking)
+    url, manifest = f"http://{f'[{host}]' if ':' in host else host}:{port}", state.current.manifest
     log.info("Each contribution has ε = %g and δ = %g.", manifest.epoch.epsilon, manifest.epoch.delta)
     log.info("The signing key is %s.", manifest.signers[-1].key)
     log.info("The dashboard is at %s/dashboard. Its password is the token in %s.", url, state.keys.token_file)

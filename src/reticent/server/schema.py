@@ -1,6 +1,6 @@
 """The tables as they now stand. A change here needs a migration. Times are Unix seconds."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -8,8 +8,12 @@ site = Table(
     "site",  # one row
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("version", Integer, nullable=False),
-    Column("release", Integer, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("edition", Integer, nullable=False),  # rises with any change of rules, catalogue or release
+    Column("release", Integer, nullable=False),  # the one that the next epoch builds on
+    Column("published", Integer, nullable=False),  # the same, except while that waits for its beat
+    Column("is_news", Boolean, nullable=False),
+    Column("notices", LargeBinary, nullable=False),  # of how --sensitive fits the catalogue
     Column("rules", LargeBinary, nullable=False),
     Column("signers", LargeBinary, nullable=False),
     # Digests of the last files given as --catalog and --model, so that a restart does not undo later changes.
@@ -49,7 +53,6 @@ releases = Table(
     Column("epoch", Integer),
     Column("made", Double, nullable=False),
     Column("head_start", Double, nullable=False),
-    Column("star_shares", LargeBinary, nullable=False),
     Column("model", LargeBinary, nullable=False),
     Column("totals", LargeBinary, nullable=False),
 )

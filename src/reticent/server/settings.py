@@ -1,6 +1,8 @@
 """The operator's choices, from options and a configuration file."""
 
+import ipaddress
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -15,11 +17,13 @@ from reticent.aggregation.release import DEFAULT_HALF_LIFE
 from reticent.data.durations import duration
 from reticent.errors import OptionError
 from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
+from reticent.server.keys import KeyFolder
 from reticent.wire.publication import UNIT
-from reticent.wire.sensitive import TOPICS, TopicMap
+from reticent.wire.sensitive import TOPICS, TopicMap, is_prefix
 
 _SHORTEST_EPOCH = timedelta(seconds=0.1)
 _PATHS = ("state", "keys", "catalog", "model")
+_BETWEEN_PAIRS = re.compile(r",|[;|\s](?=\s*+\w++\s*+=)")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Rules:
     schedule: Schedule
     half_life: timedelta
     sensitive: TopicMap | None
+    embeddings: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +46,7 @@ class Settings:
     database: str | None = field(default=None, repr=False)
     host: str = "127.0.0.1"
     port: int = 8000
-    trusted_proxies: str = "127.0.0.1,::1"
+    trusted_proxies: str | list[str] = "127.0.0.1,::1"
     rate_limit: int = 6000
     catalog: str | list[str] | None = None
     catalog_item: str | int | None = None
@@ -63,15 +68,16 @@ class Settings:
     catalog_header: bool | None = None
     catalog_encoding: str | None = None
     feed: str | list[str] | None = field(default=None, repr=False)
-    feed_interval: str = "5m"
-    keep_items: str = "30d"
+    feed_interval: str | float = "5m"
+    keep_items: str | float = "30d"
     model: str | None = None
+    embeddings: str | None = None
     sensitive: str | dict[str, list[str] | str] | None = None
     epsilon: float = DEFAULT_EPSILON
     delta: float = DEFAULT_DELTA
-    epoch: str = "24h"
+    epoch: str | float = "24h"
     min_readers: int | None = None
-    half_life: str = f"{DEFAULT_HALF_LIFE.days}d"
+    half_life: str | float = f"{DEFAULT_HALF_LIFE.days}d"
 
     @classmethod
     def of(cls, options: Mapping[str, Any], config: str | None = None) -> "Settings":
@@ -87,8 +93,16 @@ class Settings:
         return settings
 
     @property
-    def key_folder(self) -> Path:
-        return Path(self.keys) if self.keys else Path(self.state) / "keys"
+    def key_folder(self) -> KeyFolder:
+        return KeyFolder(Path(self.keys)) if self.keys else KeyFolder.of_state(Path(self.state))
+
+    @property
+    def proxies(self) -> list[str]:
+        names = ",".join(_several(self.trusted_proxies)).replace(",", " ").split()
+        try:
+            return names if names == ["*"] else [str(ipaddress.ip_network(name, strict=False)) for name in names]
+        except ValueError as error:
+            raise OptionError(f"--trusted-proxies takes addresses or networks such as 10.0.0.0/8: {error}.") from None
 
     @property
     def catalog_files(self) -> list[str]:
@@ -99,11 +113,16 @@ class Settings:
         return _several(self.feed)
 
     def rules(self) -> Rules:
-        guarantee, shortest = Guarantee(self.epsilon, self.delta, UNIT), duration("--epoch", self.epoch)
+        guarantee, shortest = Guarantee(self.epsilon, self.delta, UNIT), self.length_of("epoch")
         if not _SHORTEST_EPOCH <= shortest <= LONGEST_EPOCH:
             raise OptionError(f"--epoch must be from {_SHORTEST_EPOCH.total_seconds():g}s to {LONGEST_EPOCH.days}d.")
         schedule = Schedule.of(shortest, self.min_readers, guarantee)
-        return Rules(guarantee, schedule, duration("--half-life", self.half_life), _topic_map(self.sensitive))
+        half_life, topics = self.length_of("half_life"), _topic_map(self.sensitive)
+        return Rules(guarantee, schedule, half_life, topics, self.embeddings or None)
+
+    def length_of(self, name: str) -> timedelta:
+        """A bare number in the configuration is refused as it is in an option, for lack of a unit."""
+        return duration(f"--{name.replace('_', '-')}", str(getattr(self, name)))
 
 
 def _several(given: str | list[str] | None) -> list[str]:
@@ -116,13 +135,21 @@ def _configured(path: Path) -> dict[str, Any]:
     if unknown := sorted(values.keys() - {each.name for each in fields(Settings)}):
         raise OptionError(f"{path} has a setting {unknown[0]}, and there is no such option.")
     for name, value in values.items():
-        if isinstance(value, str) and (name in _PATHS or (name == "sensitive" and _names_a_file(value))):
+        if name in (*_PATHS, "sensitive") and any(not str(each).strip() for each in _as_list(value)):
+            raise OptionError(f"In {path}, {name} is empty. Give it a value, or leave it out.")
+        if name == "embeddings" and isinstance(value, str) and value and (path.parent / value).is_dir():
+            values[name] = str(path.parent / value)
+        elif isinstance(value, str) and (name in _PATHS or (name == "sensitive" and _names_a_file(value))):
             values[name] = str(path.parent / Path(value).expanduser())
         elif name == "catalog" and isinstance(value, list):
             values[name] = [
                 str(path.parent / Path(each).expanduser()) if isinstance(each, str) else each for each in value
             ]
     return values
+
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _toml(path: Path) -> dict[str, Any]:
@@ -144,21 +171,33 @@ def _topic_map(given: str | Mapping[str, Any] | None) -> TopicMap | None:
     if not isinstance(given, str):
         pairs = list(given.items())
     elif _names_a_file(given):
-        pairs = list(_toml(Path(given)).items())
+        table = _toml(Path(given))
+        headed = [table.pop(name) for name in list(table) if name.lower() == "sensitive" and type(table[name]) is dict]
+        pairs = [pair for each in (table, *headed) for pair in each.items()]
     elif "=" in given:
-        pairs = [pair.partition("=")[::2] for pair in given.split(",") if pair.strip()]
+        pairs = [pair.partition("=")[::2] for pair in _BETWEEN_PAIRS.split(given) if pair.strip()]
     else:
         return {}
     topics: TopicMap = {}
     for topic, value in pairs:
-        names = [value] if isinstance(value, str) else value
         if (topic := topic.strip().lower()) not in TOPICS:
             raise OptionError(
                 f"--sensitive takes TOPIC=NAME, where a topic is one of {', '.join(TOPICS)}; not {topic!r}."
             )
-        if not isinstance(names, list) or not all(isinstance(name, str) and name.strip() for name in names):
-            raise OptionError(f"In --sensitive, {topic} must have categories or address prefixes, as text.")
-        topics.setdefault(topic, []).extend(name.strip() for name in names)
+        topics.setdefault(topic, []).extend(_mapped_names(topic, value))
     if not any(topics.values()):
         raise OptionError("--sensitive maps nothing. If no item is sensitive, give --sensitive none.")
     return topics
+
+
+def _mapped_names(topic: str, value: object) -> list[str]:
+    """Several names that were taken for one would match nothing. Cutting one in two only withholds more."""
+    names, marks = [], "[|;]" if isinstance(value, list) else "[|;,]"
+    for text in _as_list(value):
+        if not isinstance(text, str) or not (parts := list(filter(None, map(str.strip, re.split(marks, text))))):
+            raise OptionError(f"In --sensitive, {topic} must have categories or address prefixes, as text.")
+        names += parts
+    for name in names:
+        if "=" in (name.partition("?")[0] if is_prefix(name) else name) or re.match(r"(/|\w+://).*\s(/|\w+://)", name):
+            raise OptionError(f"In --sensitive, {name!r} looks like several names. Put TOPIC=NAME,TOPIC=NAME.")
+    return names

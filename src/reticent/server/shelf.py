@@ -8,7 +8,7 @@ from reticent.data.feeds import MAX_FEED_ITEMS
 from reticent.data.names import ADDRESS_STARTS
 from reticent.data.stories import Story
 
-_MOST_ALIASES = 20
+_MOST_ALIASES, _MOST_LABELS = 20, 200
 
 
 class Shelf(Struct):
@@ -55,6 +55,8 @@ class Shelf(Struct):
                 known, story = earlier, _under_its_first_id(earlier, story)
             elif known:
                 story = structs.replace(story, aliases=known.aliases)
+            if known:
+                story = _with_its_earlier_labels(known, story)
             kept[story.item] = structs.replace(story, published=self._date(story, known, now))
             ids.append(story.item)
         return sorted(ids)
@@ -70,6 +72,15 @@ class Shelf(Struct):
 def _has_moved(earlier: Story, story: Story) -> bool:
     """Some feeds number their items afresh each time, so a guid is not enough."""
     return earlier.title == story.title or earlier.published == story.published or story.item in earlier.aliases
+
+
+def _with_its_earlier_labels(earlier: Story, story: Story) -> Story:
+    """A feed that renames or drops a category must not turn a sensitive story into one that is shared."""
+    category, tags = (
+        list(dict.fromkeys(labels))[:_MOST_LABELS]
+        for labels in (earlier.category + story.category, earlier.tags + story.tags)
+    )
+    return structs.replace(story, category=category, tags=tags)
 
 
 def _under_its_first_id(earlier: Story, story: Story) -> Story:

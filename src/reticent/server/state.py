@@ -1,6 +1,7 @@
 """The database and the keys together, and this replica's copy of what is published."""
 
 import hashlib
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,15 +10,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from reticent.errors import OutputError
 from reticent.models import file
 from reticent.models.summary import figures
+from reticent.progress import printable
 from reticent.server.database import Database
 from reticent.server.inbox import Inbox
 from reticent.server.keys import KeyFolder, Reached
 from reticent.server.settings import Rules
 from reticent.server.site import Site
 from reticent.wire.publication import Manifest, unpack
+
+log = logging.getLogger("reticent")
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,10 +32,22 @@ class Current:
     etag: str
     manifest: Manifest
     rules: Rules
+    min_readers: int
+    """What the open epoch waits for."""
+    notices: list[str]
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return self._of_the_model[0]
+
+    @property
+    def asks_for_order(self) -> bool:
+        return self._of_the_model[1]
 
     @cached_property
-    def figures(self) -> dict[str, Any]:
-        return figures(file.decode(unpack(self.file)[1]))
+    def _of_the_model(self) -> tuple[dict[str, Any], bool]:
+        model = file.decode(unpack(self.file)[1])
+        return figures(model), model.follows is not None
 
 
 class State:
@@ -60,11 +78,17 @@ class State:
                 if site.row.version == self._version:
                     return
                 published, rules = site.document("publication") or b"", site.rules
+                min_readers = site.schedule.min_readers if site.epochs("open")[0].count_share else 0
+                notices = msgspec.json.decode(site.row.notices, type=list[str])
             manifest, reached = unpack(published)[0], self.keys.reached()
             if manifest.version > reached.version:
                 with suppress(OutputError):  # a full disk must not stop the file from being served
                     self.keys.mark_reached(
                         Reached(manifest.version, max(manifest.epoch.number, reached.epoch), manifest.signers)
                     )
-            self.current = Current(published, f'"{hashlib.sha256(published).hexdigest()[:32]}"', manifest, rules)
+            for notice in notices:
+                if not self._version or notice not in self.current.notices:
+                    log.warning("%s", printable(notice))
+            etag = f'"{hashlib.sha256(published).hexdigest()[:32]}"'
+            self.current = Current(published, etag, manifest, rules, min_readers, notices)
             self._version = manifest.version

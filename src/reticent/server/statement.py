@@ -8,6 +8,9 @@ from reticent.wire.publication import MODEL_PATH, UNIT
 
 STATEMENT_PATH = "/.well-known/reticent.json"
 
+_ALWAYS_COLLECTED = ["item ids", "whole stars for each", "a random id for one contribution"]
+_ORDER = "for some of the items, which of the others was read just before"
+
 
 def statement(current: Current, uploads_per_minute: int) -> dict[str, object]:
     manifest, schedule = current.manifest, current.rules.schedule
@@ -17,9 +20,9 @@ def statement(current: Current, uploads_per_minute: int) -> dict[str, object]:
         "channel": "direct",
         "accepts_contributions": manifest.sensitive is not None,
         "requires_consent": True,
-        "collects": ["item ids", "whole stars for each", "a random id for one contribution"],
+        "collects": _ALWAYS_COLLECTED + [_ORDER] * current.asks_for_order,
         "sees_and_does_not_keep": ["network address", "time of each request"],
-        "never_receives": ["visits", "times and durations of reading", "withheld items"],
+        "never_receives": ["single visits", "times and durations of reading", "withheld items"],
         "cookies": False,
         "guarantee": {"unit": UNIT, "epsilon": manifest.epoch.epsilon, "delta": manifest.epoch.delta},
         "not_protected": [
@@ -31,7 +34,7 @@ def statement(current: Current, uploads_per_minute: int) -> dict[str, object]:
             "opened": manifest.epoch.opened,
             "shortest_seconds": schedule.shortest.total_seconds(),
             "longest_seconds": LONGEST_EPOCH.total_seconds(),
-            "min_readers": schedule.min_readers,
+            "min_readers": current.min_readers,
         },
         "retention": {
             "contributions": "Encrypted until their epoch has closed, then deleted, and their key destroyed.",

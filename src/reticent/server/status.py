@@ -40,13 +40,15 @@ class Status(Struct):
     epochs: list[EpochStatus]
     """Newest first, so the first is the open one."""
     releases: list[ReleaseStatus]
+    notices: list[str]
+    """Of how --sensitive fits the catalogue."""
     faults: dict[str, str]
 
 
 def status(state: State, faults: dict[str, str]) -> Status:
     current = state.current
     with state.reading() as site:
-        in_use = site.row.release
+        in_use = site.row.published
         kept = site.db.execute(select(releases.c.number, releases.c.epoch, releases.c.made).order_by("number")).all()
         recent = [
             EpochStatus(
@@ -60,10 +62,11 @@ def status(state: State, faults: dict[str, str]) -> Status:
         version=current.manifest.version,
         key=current.manifest.signers[-1].key,
         accepts_contributions=current.manifest.sensitive is not None,
-        min_readers=current.rules.schedule.min_readers,
+        min_readers=current.min_readers,
         model_age_seconds=max(site.now - next(row.made for row in kept if row.number == in_use), 0),
         model=current.figures,
         epochs=recent,
         releases=[ReleaseStatus(row.number, row.epoch, row.made, row.number == in_use) for row in reversed(kept)],
+        notices=current.notices,
         faults=dict(faults),
     )

@@ -50,7 +50,7 @@ class Signer(Struct, frozen=True):
 
 
 class Manifest(Struct, frozen=True):
-    version: _Counter
+    version: Annotated[int, Meta(ge=1, lt=2**53)]
     signers: Annotated[list[Signer], Meta(min_length=1)]
     """Every key that the server has had. The last one signed this file."""
     epoch: Epoch

@@ -1,7 +1,7 @@
 """The first tables."""
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, Text
 
 revision = "1"
 down_revision = None
@@ -11,8 +11,12 @@ def upgrade() -> None:
     op.create_table(
         "site",
         Column("id", Integer, primary_key=True, autoincrement=False),
-        Column("version", Integer, nullable=False),
+        Column("version", BigInteger, nullable=False),
+        Column("edition", Integer, nullable=False),
         Column("release", Integer, nullable=False),
+        Column("published", Integer, nullable=False),
+        Column("is_news", Boolean, nullable=False),
+        Column("notices", LargeBinary, nullable=False),
         Column("rules", LargeBinary, nullable=False),
         Column("signers", LargeBinary, nullable=False),
         Column("catalog_file", Text),
@@ -45,7 +49,6 @@ def upgrade() -> None:
         Column("epoch", Integer),
         Column("made", Double, nullable=False),
         Column("head_start", Double, nullable=False),
-        Column("star_shares", LargeBinary, nullable=False),
         Column("model", LargeBinary, nullable=False),
         Column("totals", LargeBinary, nullable=False),
     )
