@@ -1,48 +1,40 @@
 import time
-from dataclasses import replace
 
 import pytest
 
 import reticent
 from harness import DAY
 from reticent.data.catalog import Catalog
-from reticent.data.details import Details
-from reticent.models import file
-
-
-@pytest.fixture
-def describe(monkeypatch):
-    """Gives the model that devices fetch these details, each as a mapping from id to value."""
-    decode = file.decode
-
-    def describe(**columns):
-        def described(*arguments):
-            contents = decode(*arguments)
-            details = {
-                name: [cells.get(item, "" if name == "addresses" else ()) for item in contents.items]
-                for name, cells in columns.items()
-            }
-            return replace(contents, details=Details(**details))
-
-        monkeypatch.setattr(file, "decode", described)
-
-    return describe
 
 
 @pytest.fixture
 def site(start):
-    return start(catalog=Catalog(list("abcdef"), None, [("Elections",)] + [()] * 5), sensitive="health=/wellness/")
+    return start(catalog=None, sensitive="health=/wellness/")
+
+
+@pytest.fixture
+def describe(site):
+    """Uploads a catalogue of the items a to f. Each role is a mapping from id to value."""
+
+    def describe(duplicates=None, **roles):
+        items = {item: {"item": item, "title": item, "address": f"/pages/{item}"} for item in "abcdef"}
+        items["a"]["address"] = "/wellness/a"
+        for role, cells in roles.items():
+            for item, value in cells.items():
+                items[item][role] = value
+        copies = [items[item] | {"item": alias} for item, alias in (duplicates or {}).items()]
+        assert site.admin("PUT", "catalog", json=[*items.values(), *copies]).status_code == 200
+
+    return describe
 
 
 def test_tags_addresses_and_aliases_withhold_an_item(site, describe):
-    describe(
-        tags={"b": ("Health",)}, addresses={"c": "https://example.org/wellness/c"}, aliases={"d": ("/wellness/d",)}
-    )
+    describe(tags={"b": ["Health"]}, address={"c": "https://example.org/wellness/c"}, duplicates={"d": "/wellness/d"})
     assert set(site.device(*"bcde").share()["ratings"]) == {"e"}
 
 
 def test_an_alias_or_address_stands_for_its_item(site, describe):
-    describe(addresses={"b": "https://example.org/b", "c": "/c"}, aliases={"d": ("old-d",), "e": ("old-e",)})
+    describe(address={"b": "https://example.org/b", "c": "/c"}, duplicates={"d": "old-d", "e": "old-e"})
     device = site.device("/b?from=mail", "https://www.example.org/c/", "old-d", "d", "e")
     device.withhold("old-e")
     assert set(device.share()["ratings"]) == {"b", "c", "d"}
@@ -53,13 +45,13 @@ def test_an_alias_or_address_stands_for_its_item(site, describe):
 
 
 def test_a_read_is_shared_once_whatever_expires_and_whichever_id_it_comes_to_have(site, describe):
-    describe(addresses={"b": "/story"})
+    describe(address={"b": "/story"})
     device = site.device("/story")
     device.record("f", at=site.clock.now - 29.5 * DAY)
     assert set(device.share()["ratings"]) == {"b", "f"}
     site.next_day()
     assert device.share() is None
-    describe(addresses={"c": "/story"})
+    describe(address={"c": "/story"})
     site.next_day()
     assert (device.share(), list(device.ratings())) == (None, ["c"])
 
