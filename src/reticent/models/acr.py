@@ -18,6 +18,7 @@ from reticent.data.histories import Histories
 from reticent.models.groups import Groups, Memberships, in_every_group, summed_rows
 
 LEAST_WEIGHT = 0.2
+"""Of a profile's greatest. With a half, most profiles keep too few items to fill a list."""
 
 _POPULARITY = np.float32(1e-4)
 

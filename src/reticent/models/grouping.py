@@ -32,9 +32,9 @@ _SIZE_SHARE = 0.15  # of what the counts left
 _SIGMAS_FOR_A_CLUSTER, _FEWEST_IN_A_CLUSTER = 4.5, 10
 _MOST_CENTRES = 48
 _SIGMAS_FOR_A_CENTRE, _FEWEST_FOR_A_CENTRE = 15.0, 50
-_NOISY_ROUNDS, _EXACT_ROUNDS = (1, 2, 4), (1,) * 10  # each one's part of the budget
-_ANCHOR = 0.1
-_SPREAD = 1.5
+_NOISY_ROUNDS, _EXACT_ROUNDS = (1, 2, 4), (1,) * 6  # each one's part of the budget
+_ANCHOR = 0.4
+_SPREAD = 1.5  # groups differ from an expected sum with a variance that grows as this power of it
 
 
 class _Survey:
@@ -69,7 +69,7 @@ class _Survey:
             excess = np.vdot((table - expected) ** 2 - noisy.sigma**2, spread**0.5)
             variances = spread * max(float(excess / np.vdot(spread, spread**0.5)), 0)
             table = expected + (table - expected) * variances / (variances + noisy.sigma**2)
-        table = np.maximum(table, 0.01 * expected)
+        table = np.maximum(table, 0.01 * expected)  # EM could never bring back a share of 0
         return rounded(table / table.sum(axis=1, keepdims=True))
 
     def refined(self, kind: type[_Groups]) -> _Groups | None:

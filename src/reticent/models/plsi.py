@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories
 from reticent.models.groups import Groups, Memberships, in_every_group, summed_rows
 
-_FOLDING_STEPS = 12
+_FOLDING_STEPS = 20
 _PRIOR_READS = 10
 _TINY = np.float32(1e-9)  # no click is impossible
 
