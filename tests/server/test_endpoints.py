@@ -6,6 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from harness import SPORT, TRAVEL, message
+from reticent.aggregation.closing import enough_for_news, enough_readers
 
 GUARDED = [
     "GET /dashboard",
@@ -71,10 +72,10 @@ def test_the_minimum_and_the_order_of_reads_are_stated_as_they_are_in_force(star
         site.store([TRAVEL[:5] if is_news and day % 2 else SPORT[:5]] * 5000)
         site.next_day()
     (minimum,), epoch = stated_minimums(site), site.manifest.epoch.number
-    assert minimum == pytest.approx(180 if is_news else 3400, rel=0.1)
+    assert minimum == (enough_for_news if is_news else enough_readers)(site.manifest.epoch.guarantee)
     collects = site.http.get("/.well-known/reticent.json").json()["collects"]
     assert ("just before" in collects[-1]) == (site.model.contents.follows is not None) == is_news
-    site.store([SPORT] * 1000)
+    site.store([SPORT] * 1500)
     site.next_day()
     assert (site.manifest.epoch.number > epoch) == is_news
 
