@@ -18,6 +18,8 @@ lint: .venv/has-lint
 benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/news.py
+	$(BIN)/python benchmarks/content.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 

@@ -70,7 +70,7 @@ def report_memory(histories: list[list[str]], catalog: pl.DataFrame, size: int) 
             collecting = peak_megabytes(server)
         with ServerProcess(Path(folder), "--catalog", "items.csv", "--epoch", "1s") as server:  # so it closes at once
             start = time.perf_counter()
-            wait_for(lambda: time.sleep(0.2) or server.manifest.version > 3, 600)
+            wait_for(lambda: time.sleep(0.2) or server.status["epochs"][-1]["state"] == "published", 600)
             print_row(
                 f"{size:,}", f"{rate:,.0f}", collecting, peak_megabytes(server), f"{time.perf_counter() - start:.0f} s"
             )

@@ -18,6 +18,7 @@ def test_the_public_names_and_version():
     errors |= {"ServerError", "SharingError", "StateError"}
     assert set(reticent.__all__) == errors | {
         "build",
+        "combine",
         "load",
         "evaluate",
         "Device",

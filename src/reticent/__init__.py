@@ -21,6 +21,7 @@ from reticent.errors import (
     StateError,
 )
 from reticent.evaluation.results import Evaluation
+from reticent.models.combining import combine
 from reticent.models.model import Model, Recommendation
 from reticent.privacy.ledger import Ledger
 
@@ -45,6 +46,7 @@ __all__ = [
     "SharingError",
     "StateError",
     "build",
+    "combine",
     "evaluate",
     "load",
 ]

@@ -51,7 +51,7 @@ def build(
         catalog: The public list of items. Without one, only items with many readers can be named.
         epsilon, delta: The guarantee, by default 1 and 1e-6.
         no_privacy: Add no noise. The model then says so, and must not be published.
-        model: "default", or one of the others that docs/model.md lists.
+        model: "default", or one of the others that docs/other-models.md lists.
         embeddings: A sentence-embedding model, by name or folder, to compare items with in place of TF-IDF.
         rating_scale: The lowest and highest rating; a like is above their middle. By default it is learned privately.
         output: Also save the model here. If that fails, the same call again saves the same model, at no cost.

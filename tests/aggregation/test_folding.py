@@ -69,17 +69,13 @@ def test_a_year_of_quiet_epochs_does_no_harm(readers, ids):
     assert hit_rate(later, readers) > hit_rate(good, readers) - 0.01
 
 
-def test_a_new_item_is_learned_at_its_own_rate_and_an_old_taste_fades():
+def test_a_new_item_is_learned_at_its_own_rate_and_an_unread_one_fades():
     old, new = [{"a": 3, "b": 3}, {"c": 3, "d": 3}] * 2000, [{"a": 3, "new": 3}, {"c": 3, "d": 3}] * 2000
     release = after([new], [*"abcd", "new"], after([old] * 4, list("abcd")))
     popularity = dict(zip(release.model.items, release.model.popularity.tolist(), strict=True))
     assert popularity["new"] == pytest.approx(popularity["c"], rel=0.15)
     assert Model(release.model).recommend(["new"], n=1)[0].item == "a"
-    later = after([new] * 2, [*"abcd", "new"], release, half_lives=3)
-    assert (
-        later.model.popularity[later.model.numbers["b"]]
-        < 0.1 * popularity["b"] / popularity["c"] * later.model.popularity.max()
-    )
+    assert popularity["b"] < 0.05 * popularity["c"]
 
 
 @pytest.mark.parametrize("size", [0, 1, 300, 5000])

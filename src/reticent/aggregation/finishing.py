@@ -14,6 +14,9 @@ from reticent.models.pairs import NoisyPairs
 from reticent.models.sums import FEWEST_ITEMS, Sums, finish, learnable, ranked
 from reticent.privacy.accounting import Guarantee
 
+_MOMENTUM = 0.2
+_SLIGHT = 0.003  # of all reading
+
 
 def finished(folded: Folded, name: str, guarantee: Guarantee | None) -> Contents:
     totals, readers = folded.totals, folded.audience.readers
@@ -26,13 +29,16 @@ def finished(folded: Folded, name: str, guarantee: Guarantee | None) -> Contents
     model = replace(model, epochs=totals.epochs)
     if name == "popularity":
         return model
-    now, linked = _estimates(totals.trend.rates)[learned.items], len(learned.links)
-    if linked:
+    now, usual = (_estimates(rates)[learned.items] for rates in (totals.trend.rates, totals.counts))
+    if name != "trending" and totals.trend.is_news:
+        # A story that is read more than it was on average is still young, and will outlast one that is on the wane.
+        now *= ((now + _SLIGHT * now.sum()) / (usual + _SLIGHT * now.sum() + 1e-12)) ** _MOMENTUM
+    if linked := len(learned.links):
         # The learned items' popularity was refined by their pairs, so only its change is taken from the trend.
-        usual = np.maximum(_estimates(totals.counts)[learned.items[:linked]], 1e-12)
+        usual = np.maximum(usual[:linked], 1e-12)
         now = np.append(model.popularity[:linked] * now[:linked] / usual, now[linked:] / usual.sum())
         return model.with_popularity(now)
-    return model.with_popularity(now / (now.sum() or 1))
+    return model.with_popularity(learned.clarity * now / (now.sum() or 1))
 
 
 def _estimates(rates: Rates) -> NDArray[np.float64]:

@@ -46,6 +46,7 @@ def fold(
     curator: Curator,
     model: str,
     *,
+    hours: float,
     half_lives: float,
     enough: int,
     has_head_start: bool,
@@ -59,7 +60,7 @@ def fold(
     has_better = has_head_start or (earlier.epochs and arrivals.margin < sigma / float(earlier.audience.noise[0]))
     if has_better and arrivals.readers < arrivals.margin:
         return None
-    step = Step(arrivals.readers, 0.5 ** (half_lives * min(1, arrivals.readers / enough) ** 2))
+    step = Step(arrivals.readers, 0.5 ** (half_lives * min(1, arrivals.readers / enough) ** 2), hours)
     lengths = earlier.audience.plus(np.array([step.readers * math.log2(arrivals.typical_length)]), sigma, step)
     audience = Audience(sigma / float(lengths.noise[0]), arrivals.margin, 2 ** float(lengths.values[0]))
 
@@ -136,7 +137,7 @@ def _joined(totals: Totals, sums: Sums, step: Step) -> Totals:
     now, is_news = totals.trend.rates, totals.trend.is_news
     most_read = np.argsort(-now.values[totals.follows.items], kind="stable")[:MAX_FOLLOWED]
     totals = replace(totals, follows=totals.follows.take(most_read))
-    is_alive = now.values > now.noise if is_news else totals.counts.values > totals.counts.noise
+    is_alive = now.values > now.noise / 2 if is_news else totals.counts.values > totals.counts.noise
     if is_news:
         totals = replace(totals, pairs=totals.pairs.take(np.flatnonzero(is_alive[totals.pairs.items])))
     # With no catalogue to say what is gone, an item goes when nobody reads it.

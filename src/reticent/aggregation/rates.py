@@ -55,3 +55,4 @@ class Step:
     """A noisy estimate."""
     ageing: float
     """The factor on the weights of all earlier epochs."""
+    hours: float = 1

@@ -11,6 +11,7 @@ from reticent.aggregation.finishing import finished
 from reticent.aggregation.folding import fold
 from reticent.aggregation.totals import Totals
 from reticent.models.contents import Contents
+from reticent.models.freshness import HOUR, is_brief
 from reticent.models.links import Links
 from reticent.models.listing import aged, half_life_of
 from reticent.privacy.accounting import Guarantee
@@ -18,6 +19,7 @@ from reticent.privacy.curator import Curator
 
 DEFAULT_HALF_LIFE = timedelta(days=30)
 
+_EPOCHS_TO_COMPARE, _TIME_TO_COMPARE = 2, timedelta(days=4)
 _EPOCHS_OF_GRACE = 3
 _SIGMAS_TO_KEEP = 3
 
@@ -57,9 +59,13 @@ class Release:
         return cls(Totals.none(), nothing)
 
     def is_news(self, listing: Contents | None) -> bool:
-        """By how fast reading moves, or until that is known by how fast the catalogue does."""
+        """Whether epochs should be short. That goes by how fast reading moves, which the first few are there to
+        show, and failing that by how fast the catalogue does."""
+        is_early = self.totals.epochs < _EPOCHS_TO_COMPARE or self.totals.seconds < _TIME_TO_COMPARE.total_seconds()
+        if is_early and not self.head_start:
+            return True
         if self.totals.trend.turnover is None and listing is not None:
-            return (self.model.half_life if self.model.epochs else half_life_of(listing, None)) is not None
+            return is_brief(self.model.half_life if self.model.epochs else half_life_of(listing, None))
         return self.totals.trend.is_news
 
     def public_ids(self, listing: Contents | None) -> list[str]:
@@ -79,14 +85,22 @@ class Release:
         assert self.model.guarantee
         guarantee = self.model.guarantee.and_also(curator.guarantee) if self.model.epochs else curator.guarantee
         name, enough = "default" if self.head_start else self.model.name, enough_readers(curator.guarantee)
-        half_lives = max(period.end - period.start, 0) / period.half_life
+        hours, half_lives = ((period.end - period.start) / unit for unit in (HOUR, period.half_life))
         folded = fold(
-            self.totals, batch, curator, name, half_lives=half_lives, enough=enough, has_head_start=self.head_start > 0
+            self.totals,
+            batch,
+            curator,
+            name,
+            hours=hours,
+            half_lives=half_lives,
+            enough=enough,
+            has_head_start=self.head_start > 0,
         )
         if folded is None:
             same = guarantee == self.model.guarantee
             return self if same else replace(self, model=replace(self.model, guarantee=guarantee))
-        totals, live = folded.totals, finished(folded, name, guarantee)
+        totals = replace(folded.totals, seconds=self.totals.seconds + period.end - period.start)
+        live = finished(folded, name, guarantee)
         if listing := period.listing:
             gone = batch.ids[len(listing.items) : batch.named]
             totals = replace(totals, absences={item: totals.absences.get(item, 0) + 1 for item in gone})
@@ -119,7 +133,7 @@ def _with_news(built: Contents, live: Contents, head_start: float, enough: int) 
     places[new] = len(built.items) + np.arange(len(new))
     popularity, seen = (
         joined.popularity.copy(),
-        live.popularity * (built.popularity.sum() / (live.popularity.sum() or 1)),
+        live.popularity * (max(built.popularity.sum(), 1) / max(live.popularity.sum(), 1)),
     )
     trust = min(readers / enough, 1) ** 2
     weights = np.where(popularity[places] > 0, trust * readers / (readers + head_start), trust)

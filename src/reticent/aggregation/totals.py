@@ -75,6 +75,8 @@ class Totals:
     pairs: PairTotals
     follows: FollowEvidence
     epochs: int
+    seconds: float = 0
+    """How long those epochs lasted in all."""
     absences: dict[str, int] = field(default_factory=dict)
     """For each item that has left the catalogue and is still kept, how many epochs have closed without it."""
 
@@ -125,7 +127,10 @@ class Totals:
         """As a NumPy archive of plain arrays."""
         arrays: dict[str, Any] = {
             "text": np.frombuffer(
-                json.dumps([self.ids, self.epochs, self.trend.turnover, self.absences]).encode(), np.uint8
+                json.dumps(
+                    [self.ids, self.epochs, self.trend.turnover, self.trend.is_news, self.seconds, self.absences]
+                ).encode(),
+                np.uint8,
             ),
             "audience": _columns(self.audience),
             "stars": _columns(self.stars),
@@ -148,9 +153,11 @@ class Totals:
                 arrays["pair_items"], arrays["pair_weights"], Rates(*arrays["pair_rates"]), arrays["pair_cells"]
             )
             follows = FollowEvidence(arrays["follow_items"], *arrays["follow_cells"])
-            ids, epochs, turnover, absences = json.loads(arrays["text"].tobytes())
+            ids, epochs, turnover, is_news, seconds, absences = json.loads(arrays["text"].tobytes())
             audience, stars, counts, trend = (Rates(*arrays[name]) for name in ("audience", "stars", "counts", "trend"))
-            return cls(ids, audience, stars, counts, Trend(trend, turnover), pairs, follows, epochs, absences)
+            return cls(
+                ids, audience, stars, counts, Trend(trend, turnover, is_news), pairs, follows, epochs, seconds, absences
+            )
 
 
 def _columns(rates: Rates) -> NDArray[np.float64]:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from reticent.aggregation.rates import Rates, Step
 
-NEWS_TURNOVER = 0.02
-"""Beyond this, what was read together in one epoch says little of the next."""
-
-_SIGMAS_TO_COMPARE = 5
+_NEWS_TURNOVER, _STEADY_TURNOVER = 0.03, 0.005  # in an hour; between the two, as on a quiet night, nothing changes
+_TURNOVER_GROWTH = 0.4  # with an epoch's length, as an exponent: in a month, any site's reading moves
+_SIGMAS_TO_BE_SURE = 2.5
+_SIGMAS_TO_DRIFT = 3
 _SIGMAS_TO_SURPRISE = 4
 _SMOOTHING = 0.3
 
@@ -24,10 +24,8 @@ class Trend:
     rates: Rates
     turnover: float | None = None
     """From 0, if every epoch's readers read the same, to 1, if no item outlasts one. `None` until two are compared."""
-
-    @property
-    def is_news(self) -> bool:
-        return (self.turnover or 0) > NEWS_TURNOVER
+    is_news: bool = False
+    """Whether items come and go too fast for their pairs to be gathered."""
 
     def take(self, places: NDArray[np.intp]) -> "Trend":
         return replace(self, rates=self.rates.take(places))
@@ -40,17 +38,23 @@ class Trend:
         # Besides the noise, there is the chance in who happened to come.
         noise = (sigma / step.readers) ** 2 + doubt
         chance, moved = noise + level / step.readers, (now - before) ** 2
-        turnover = self._smoothed(level, moved - chance, level > _SIGMAS_TO_COMPARE * np.sqrt(noise))
-        drift = (turnover or 0) * level**2 + np.maximum(moved - _SIGMAS_TO_SURPRISE**2 * chance, 0)
+        shows = level > np.sqrt(2 * np.log(100 * len(level) + 1) * noise)  # more than noise alone gives any of so many
+        turnover = self._smoothed(level[shows], moved[shows], chance[shows])
+        # Were noise taken for drift, each unread item would keep its luckiest draw.
+        drift = (turnover or 0) * np.maximum(level**2 - _SIGMAS_TO_DRIFT**2 * noise, 0)
+        drift += np.maximum(moved - _SIGMAS_TO_SURPRISE**2 * chance, 0)
         kept = np.divide(doubt, doubt + drift, out=np.ones_like(doubt), where=is_known)
         earlier = Rates(self.rates.sums * kept, self.rates.exposure * kept, self.rates.variance * kept)
-        return Trend(earlier.plus(counts, sigma, step), turnover)
+        hourly = (turnover or 0) / max(step.hours, 1) ** _TURNOVER_GROWTH
+        is_news = hourly > (_STEADY_TURNOVER if self.is_news else _NEWS_TURNOVER)
+        return Trend(earlier.plus(counts, sigma, step), turnover, is_news)
 
     def _smoothed(
-        self, level: NDArray[np.float64], excess: NDArray[np.float64], shows: NDArray[np.bool_]
+        self, level: NDArray[np.float64], moved: NDArray[np.float64], chance: NDArray[np.float64]
     ) -> float | None:
-        """The triangular discrimination between this epoch and the ones before, less what chance would give."""
-        if not shows.any() or not self.rates.exposure.any():
+        """The triangular discrimination between this epoch and the ones before, less all that chance could give."""
+        if not len(level) or not self.rates.exposure.any():
             return self.turnover
-        seen = float(np.clip((excess[shows] / level[shows]).sum() / level[shows].sum(), 0, 1))
+        margin = _SIGMAS_TO_BE_SURE * np.sqrt(2) * np.linalg.norm(chance / level)
+        seen = float(np.clip((((moved - chance) / level).sum() - margin) / level.sum(), 0, 1))
         return seen if self.turnover is None else self.turnover + _SMOOTHING * (seen - self.turnover)

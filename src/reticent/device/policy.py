@@ -11,8 +11,9 @@ from reticent.privacy.obfuscation import Substitute
 from reticent.wire.sensitive import TOPICS
 
 MAX_DECOYS = 500
+STILL_NEWS = 12 * 3600
 
-_COUNTS = ("decoys", "min_reads")
+_COUNTS = ("decoys", "min_reads", "min_news_reads")
 _RANGES = {
     "rate": (0, 1),
     "extreme_rate": (0, 1),
@@ -23,6 +24,7 @@ _RANGES = {
     "max_delta": (0, 1),
     "cap": (0, 1e12),
     "min_reads": (1, 1e6),
+    "min_news_reads": (1, 1e6),
     "keep_days": (1e-6, 36_500),
 }
 
@@ -55,6 +57,8 @@ class Policy:
     """The total ε of all contributions in any 30 days."""
     min_reads: int = 5
     """How many new likes automatic sharing waits for."""
+    min_news_reads: int = 2
+    """The same on a news site, where only the likes of the last `STILL_NEWS` seconds are shared automatically."""
     keep_days: float = 30
 
     def __post_init__(self) -> None:
@@ -102,6 +106,7 @@ class Policy:
             max_delta=min(self.max_delta, other.max_delta),
             cap=min(self.cap, other.cap),
             min_reads=max(self.min_reads, other.min_reads),
+            min_news_reads=max(self.min_news_reads, other.min_news_reads),
         )
 
     @property

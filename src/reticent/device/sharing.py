@@ -13,7 +13,7 @@ from reticent.device.ledger import DeviceLedger
 from reticent.device.naming import public_id
 from reticent.device.order import closed_up, order_among
 from reticent.device.outbox import Draft, Outgoing, Spent, redraft, spent
-from reticent.device.policy import Choices
+from reticent.device.policy import STILL_NEWS, Choices
 from reticent.device.store import Shelf
 from reticent.device.sync import Published
 from reticent.errors import SharingError
@@ -58,6 +58,7 @@ class Sharing:
     ) -> None:
         self._shelf, self._policy, self._interests = shelf, choices.policy, interests(events, now)
         self._events, self._is_asked_for_order = events, published.model.contents.follows is not None
+        self._is_news, self._now = published.model.contents.is_news, now
         self._allows_order = self._policy.share_order and not self._policy.decoys
         self._epoch, self._ledger = published.manifest.epoch, DeviceLedger(shelf.db, now)
         self._sieve, self._public = Sieve(choices, published), partial(public_id, contents=published.model.contents)
@@ -73,10 +74,11 @@ class Sharing:
         """Revisions are never sent just to add reads: a run of them would tell the server when each was made."""
         if self._open:
             return not self._open.is_settled
-        likes = sum(self._interests[item].is_like for item in self._unshared())
-        return likes >= self._policy.min_reads and self._ledger.is_due(self._epoch, self._policy.cap)
+        likes = sum(self._interests[item].is_like for item in self._unshared(automatic=True))
+        enough = self._policy.min_news_reads if self._is_news else self._policy.min_reads
+        return likes >= enough and self._ledger.is_due(self._epoch, self._policy.cap)
 
-    def compose(self, *, as_previewed: bool) -> Outgoing | None:
+    def compose(self, *, as_previewed: bool, automatic: bool = False) -> Outgoing | None:
         """What would be sent now. With `as_previewed`, reads made since the last preview are left for later."""
         earlier = self._open and self._open.without(list(filter(self._sieve.withholds, self._open.layer.ratings)))
         if earlier and not (self._allows_order and (self._is_asked_for_order or self._is_paid_for)):
@@ -86,7 +88,7 @@ class Sharing:
             planned = replace(earlier, epoch=self._epoch)  # a retry
         else:
             kept = earlier.layer if earlier else Layer([], {})
-            layer = self._new_layer(kept, draft, as_previewed)
+            layer = self._new_layer(kept, draft, as_previewed, automatic)
             self._shelf.put(replace(draft, layer=layer if layer.ratings else None))
             if not layer.ratings and not (earlier and earlier.is_edited and (kept.ratings or self._is_paid_for)):
                 if draft.shown is not None and not self._is_paid_for and self._unshared():
@@ -122,8 +124,12 @@ class Sharing:
         """Only one revision is ever summed, so the first pays for all."""
         return self._open is not None and self._open.status != "late"
 
-    def _unshared(self) -> list[str]:
+    def _unshared(self, *, automatic: bool = False) -> list[str]:
         used = set(map(self._public, spent(self._shelf)))
+        if automatic and self._is_news:  # older reads would say what is no longer read, and use up the bound
+            used |= self._interests.keys() - {
+                event.item for event in self._events if event.at >= self._now - STILL_NEWS
+            }
         used -= set(map(self._public, self._open.corrected if self._open else ()))
         return [item for item in self._interests if item not in used and self._sieve.passes(item)]
 
@@ -137,10 +143,10 @@ class Sharing:
             after = dict(after.items() & seen)
         return replace(layer, after=fitting_order(after, layer.ratings))
 
-    def _new_layer(self, kept: Layer, draft: Draft, as_previewed: bool) -> Layer:
+    def _new_layer(self, kept: Layer, draft: Draft, as_previewed: bool, automatic: bool) -> Layer:
         if kept.local_epsilon or (kept.ratings and self._policy.decoys):
             return Layer([], {})  # what a revision adds would be seen to be no decoy
-        unshared = self._unshared()
+        unshared = self._unshared(automatic=automatic)
         if as_previewed and draft.shown is not None:
             if draft.layer:
                 withheld = filter(self._sieve.withholds, draft.layer.ratings)

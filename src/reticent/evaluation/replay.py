@@ -25,8 +25,9 @@ from reticent.evaluation.sharers import Devices, Everyone
 from reticent.evaluation.timeline import Reads, Timeline
 from reticent.models.batch import BatchRanker, Queries
 from reticent.models.contents import Contents
+from reticent.models.freshness import is_brief
 from reticent.models.kinds import kind_named
-from reticent.models.listing import listed
+from reticent.models.listing import half_life_of, listed
 from reticent.models.model import Model
 from reticent.models.neighbours import NOTHING
 from reticent.models.ratings import vote_on_scale
@@ -170,10 +171,11 @@ class _Server:
         """One period's reads. At its end the epoch closes, if it may."""
         listing = _listing_at(self._site.listing, end)
         schedule = self._schedule.on_site(is_news=self.release.is_news(listing))
+        is_news = self.release.totals.trend.is_news or bool(listing and is_brief(half_life_of(listing, None)))
         if not self._held:
             self._opened, self._share = start, count_share(self._cost.rho, schedule.min_readers)
             self._crossing = draw_crossing(self._cost.rho, self._share)
-        self._held.append(self._sharers.contributions(reads, self._epoch))
+        self._held.append(self._sharers.contributions(reads, self._epoch, is_news=is_news))
         if not schedule.closes(timedelta(seconds=end - self._opened), sum(map(len, self._held)), self._crossing):
             return
         if listing is None or listing.items:

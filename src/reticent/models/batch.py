@@ -113,8 +113,6 @@ class BatchRanker:
         histories, latest = queries
         length = histories.starts[readers[0] + 1] - histories.starts[readers[0]]
         entries = histories.starts[readers, None] + np.arange(length)
-        if len(readers) == 1:  # a ranker takes one history to be in the model's order
-            entries = entries[:, histories.items[entries[0]].argsort()]
         items, strengths = histories.items[entries].astype(np.intp), histories.strengths[entries]
         strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
         query = Query(items, strengths, None if latest is None else latest[readers])

@@ -13,7 +13,7 @@ from numbers import Real
 from typing import Literal, TypeAlias
 
 from reticent.errors import OptionError
-from reticent.models.model import Model, Recommendation, _ranks
+from reticent.models.model import Model, Recommendation, page_ranks
 from reticent.models.neighbours import NOTHING
 from reticent.models.ranking import BECAUSE
 from reticent.models.request import History, Id, Ids, id_text, id_texts, number_of
@@ -84,7 +84,7 @@ class Combination:
         now: float | None = None,
     ) -> Listed:
         """As `Model.recommend`. An item's address, categories, expiry and stock count if any of the models has them."""
-        ranks, now = _ranks(n, page), time.time() if now is None else now
+        ranks, now = page_ranks(n, page), time.time() if now is None else now
         if isinstance(history, Mapping):
             history = {self._id_of(id_text(item)): strength for item, strength in history.items()}
         else:

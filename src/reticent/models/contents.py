@@ -52,6 +52,11 @@ class Contents:
     groups: Groups | None = None
 
     @property
+    def is_news(self) -> bool:
+        """Whether items are gone within days, so that only a reader's latest reads are worth sharing."""
+        return self.follows is not None or freshness.is_brief(self.half_life)
+
+    @property
     def has_short_term(self) -> bool:
         return self.name == "daily-learner"
 

@@ -19,9 +19,10 @@ from reticent.privacy.curator import Noisy
 MAX_FOLLOWED = 400
 LIFT_STEP = 1 / 8
 
-_WEIGHT_EXPONENT = -0.3  # as for pairs
+_WEIGHT_EXPONENT = -0.4  # as for pairs, rarer items need more of the bound
 _CHANCE_VARIANCE = 0.7  # of a cell's sum, for each unit of it: readers add a little under 1 each
-_LIFT_DEVIATION = 1.1  # how far from 0 a lift is expected to lie, before anything is seen of it
+_GIVE_ALL = 0.15
+_LIFT_DEVIATION = 1.0  # how far from 0 a lift is expected to lie, before anything is seen of it
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,11 +45,14 @@ class Follows(Part):
 
 def onward(histories: Histories) -> Histories:
     """What each reader went on to from another item, which tells more of what to suggest than where they came in.
-    Of a reader who went on to nothing, everything."""
+
+    A reader who went on to nothing gives everything. So do a few at random, or the ways in would never be counted.
+    """
     if histories.after is None:
         return histories
     follows = histories.after >= 0
-    return histories.where(follows | ~histories.spread(histories.reduce(np.logical_or, follows)))
+    gives_all = ~histories.reduce(np.logical_or, follows) | (np.random.default_rng().random(len(histories)) < _GIVE_ALL)
+    return histories.where(follows | histories.spread(gives_all))
 
 
 def follow_weights(counts: NDArray[np.float64]) -> NDArray[np.int64]:

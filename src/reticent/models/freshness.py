@@ -10,13 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 HOUR = 3600
-SHORTEST_LIFE, LONGEST_LIFE = 3 * HOUR, 30 * 24 * HOUR
-"""Items that keep for longer than this are not news, and their age is left out of the ranking."""
+SHORTEST_LIFE, LONGEST_LIFE = 12 * HOUR, 30 * 24 * HOUR
+"""Items that keep for longer than this have their age left out of the ranking."""
 
+_LIFE_OF_NEWS = 48 * HOUR
 _FRONT_PAGE = 20
 _STANDS_OUT = 3  # times the median popularity, which may be all noise
 _TELLING_SHARE = 0.3  # of all popularity; noise alone makes less than this stand out
-_PRIOR_EXPOSURE = 0.1
+_PRIOR_EXPOSURE = 0.5
+
+
+def is_brief(half_life: float | None) -> bool:
+    return half_life is not None and half_life <= _LIFE_OF_NEWS
 
 
 def dates(published: Sequence[int | None] | None) -> NDArray[np.float64] | None:
@@ -37,7 +42,7 @@ def pace(published: NDArray[np.float64]) -> float:
 def typical_age(popularity: NDArray[np.float32], ages: NDArray[np.float64]) -> float | None:
     """The median age of what is read, if anything stands out. Under a steady fading, that is the half-life."""
     clear = _above_noise(popularity)
-    return weighted_median(ages, clear) if clear.sum() > _TELLING_SHARE * popularity.sum() else None
+    return weighted_median(ages, clear) if clear.sum() > _TELLING_SHARE * max(popularity.sum(), 1) else None
 
 
 def weighted_median(values: NDArray[np.float64], weights: NDArray[np.floating]) -> float | None:
@@ -57,14 +62,12 @@ def rates_at_end(
     since = np.clip(published, start, end)
     at_first, left = halved(since - published, half_life), halved(end - since, half_life)
     exposure = 1 - left
-    clear, total = _above_noise(popularity), popularity.sum()
+    clear = _above_noise(popularity)
     usual = clear.sum() / (at_first @ exposure or 1)
     doubt = _PRIOR_EXPOSURE * exposure.max() or 1
     rates, expected = (clear + doubt * usual * at_first) / (exposure + doubt) * left, at_first * left
-    shared_out = (
-        rates * clear.sum() / (rates.sum() or 1) + expected * ((total - clear.sum()) if total else 1) / expected.sum()
-    )
-    return np.asarray(shared_out, np.float32)
+    unclear = max(popularity.sum(), 1) - clear.sum()
+    return np.asarray(rates * clear.sum() / (rates.sum() or 1) + expected * unclear / expected.sum(), np.float32)
 
 
 def _above_noise(popularity: NDArray[np.float32]) -> NDArray[np.float32]:

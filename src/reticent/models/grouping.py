@@ -20,7 +20,7 @@ from reticent.models.counts import Audience, census
 from reticent.models.groups import KEY_WORDS, MAX_GROUPED_ITEMS, MAX_GROUPS, Groups, click_sums
 from reticent.models.links import Links
 from reticent.models.plsi import Topics
-from reticent.models.recipes import CENSUS_SHARE, Past, Recipe, _first_count_share, _places, _Tally
+from reticent.models.recipes import CENSUS_SHARE, Past, Recipe, Tally, first_count_share, places_for
 from reticent.models.sums import Learned, ranked
 from reticent.privacy.curator import Curator
 
@@ -43,14 +43,14 @@ class _Survey:
     def __init__(self, readers: Readers, items: int, curator: Curator) -> None:
         self.curator = curator
         self.audience = Audience.from_census(curator.release(readers.total(census), CENSUS_SHARE))
-        share = max(_first_count_share(self.audience, curator), _LEAST_COUNT_SHARE)
-        self.tally = _Tally(readers, items, curator, share, Past())
+        share = max(first_count_share(self.audience, curator), _LEAST_COUNT_SHARE)
+        self.tally = Tally(readers, items, curator, share, Past())
         order, counts = ranked(self.tally.counts)
         size = 0
         if curator.remaining >= _FEWEST_FOR_GROUPS:
             size = int(np.count_nonzero(counts[:MAX_GROUPED_ITEMS] > _SIGMAS_TO_GROUP * self.sigma))
         self.items, self.shares = order[:size].astype(np.uint32), counts[:size] / counts[:size].sum()
-        places = _places(order[:size], items)
+        places = places_for(order[:size], items)
         self.readers = Seen(readers, lambda block: block.renumber(places))
         self.key = np.frombuffer(secrets.token_bytes(4 * KEY_WORDS), np.uint32)
         self.rng = np.random.default_rng(self.key)

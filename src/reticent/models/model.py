@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from reticent.data.catalog import CatalogSource
     from reticent.data.interactions import Source
 
-_LINKS_ALONE = 1e-3  # as the weight of popularity, this only orders the items that no link reaches
+LINKS_ALONE = 1e-3  # as the weight of popularity, this only orders the items that no link reaches
 _RANKERS_KEPT = 16
 _EVERYTHING = Filter()
 
@@ -105,7 +105,7 @@ class Model:
         reads of this sitting, oldest first, if not the end of the history. Items that have expired by `now`, in Unix
         seconds, are never listed.
         """
-        ranks = _ranks(n, page)
+        ranks = page_ranks(n, page)
         query = query_of(history, latest, self.contents)
         ranked = self.ranker(allow, deny, categories, now).rank(query, ranks.stop, include_seen=include_seen)
         return self._listed(ranked, ranks, BECAUSE)
@@ -121,9 +121,9 @@ class Model:
         categories: Ids | None = None,
     ) -> list[Recommendation]:
         """What is like `item`, or is liked by its readers more than by others. Failing that, what is popular."""
-        ranks = _ranks(n, page)
+        ranks = page_ranks(n, page)
         ranker = self.ranker(allow, deny, categories)
-        ranked = ranker.rank(query_of([item], None, self.contents), ranks.stop, popularity_weight=_LINKS_ALONE)
+        ranked = ranker.rank(query_of([item], None, self.contents), ranks.stop, popularity_weight=LINKS_ALONE)
         return self._listed(ranked, ranks, "similar to ")
 
     def recommend_all(self, histories: "Source", n: int = 10, **options: Any) -> "pl.DataFrame":
@@ -153,8 +153,12 @@ class Model:
         from reticent.data.interactions import read_interactions
         from reticent.models.batch import histories_for, tables
 
-        ranks, ranker, reporter = _ranks(n, page), self.ranker(allow, deny, categories), Reporter(quiet)
-        log = read_interactions(histories, read_options(reading), want_time=self.contents.follows is not None)
+        ranks, ranker, reporter = page_ranks(n, page), self.ranker(allow, deny, categories), Reporter(quiet)
+        log = read_interactions(
+            histories,
+            read_options(reading),
+            want_time=self.contents.follows is not None or self.contents.has_short_term,
+        )
         reporter.notes(log.notes)
         known = histories_for(self.contents, log, RatingScale.given(rating_scale), reporter)
         return tables(self.contents, log.user_ids, known, ranker, ranks, include_seen, reporter)
@@ -202,7 +206,7 @@ class Model:
         ][ranks.start :]
 
 
-def _ranks(n: int, page: int) -> range:
+def page_ranks(n: int, page: int) -> range:
     """The places, from 0, that make up a page."""
     try:
         if operator.index(n) > 0 and operator.index(page) > 0:

@@ -103,11 +103,13 @@ class ScoreRanker(Ranker):
     def rank(self, query: Query, count: int, *, include_seen: bool = False, popularity_weight: float = 1.0) -> Ranked:
         if query.items.ndim == 1:
             rows = Query(query.items[None], query.strengths[None], None if query.latest is None else query.latest[None])
-            ranked = self.rank(rows, count, include_seen=include_seen, popularity_weight=popularity_weight)
-            return Ranked(*(column[0] for column in ranked))
-        if len(query.items) > 1:  # in the order that one history comes in, so that ties among its items fall alike
-            order = flat(query.items.argsort(axis=1), query.items.shape[1])
-            query = Query(query.items.take(order), query.strengths.take(order), query.latest)
+            return Ranked(*(column[0] for column in self._rank(rows, count, include_seen, popularity_weight)))
+        # In the order that one history comes in, so that ties among its items fall alike.
+        order = flat(query.items.argsort(axis=1), query.items.shape[1])
+        rows = Query(query.items.take(order), query.strengths.take(order), query.latest)
+        return self._rank(rows, count, include_seen, popularity_weight)
+
+    def _rank(self, query: Query, count: int, include_seen: bool, popularity_weight: float) -> Ranked:
         scores = self._scorer(query, popularity_weight)
         best, chosen = self._best(scores.values.take(self._columns, axis=1), query, count, include_seen)
         listed = self.candidates.take(best)

@@ -68,25 +68,24 @@ def covisitation(readers: Readers, items: int, curator: Curator) -> Learned:
 
 def count(readers: Readers, items: int, curator: Curator, past: Past, *, fades: bool = False) -> NoisyCounts:
     """With all that is left of the budget."""
-    return _Tally(readers, items, curator, curator.remaining, past, fades).counts
+    return Tally(readers, items, curator, curator.remaining, past, fades).counts
 
 
 def count_and_follow(
     readers: Readers, items: int, curator: Curator, audience: Audience, past: Past, *, fades: bool = False
 ) -> Sums:
-    """Count the items that readers go on to, then the steps between the most read."""
-    onward_readers = Seen(readers, onward)
-    share = max(_first_count_share(audience, curator, most=WHOLE_BUDGET), _COUNT_SHARE_WITH_FOLLOWS)
+    """Count the items, then the steps between the most read. A few readers are only counted."""
+    share = max(first_count_share(audience, curator, most=WHOLE_BUDGET), _COUNT_SHARE_WITH_FOLLOWS)
     if curator.remaining - share < _FEWEST_FOR_FOLLOWS:
-        return Sums(audience, count(onward_readers, items, curator, past, fades=fades))
-    tally = _Tally(onward_readers, items, curator, share, past, fades)
+        return Sums(audience, count(readers, items, curator, past, fades=fades))
+    tally = Tally(readers if fades else Seen(readers, onward), items, curator, share, past, fades)
     order, counts = ranked(past.with_counts(tally.counts))
     size = int(np.count_nonzero(counts[:MAX_FOLLOWED] > _SIGMAS_TO_FOLLOW * curator.sigma(curator.remaining)))
     if size < 2:
         tally.count_again(curator.remaining)
         return Sums(audience, tally.counts)
 
-    places, weights = _places(order[:size], items), follow_weights(counts[:size])
+    places, weights = places_for(order[:size], items), follow_weights(counts[:size])
     sums = readers.total(lambda block: follow_sums(block.renumber(places), weights, fades=fades))
     evidence = FollowEvidence.of(curator.release(sums, curator.remaining), order[:size], counts[:size])
     return Sums(audience, tally.counts, follows=evidence)
@@ -97,8 +96,8 @@ def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Aud
 
     A site too small for pairs spends everything on counts, and so loses nothing by having tried.
     """
-    share = min(_first_count_share(audience, curator), curator.remaining - 1)
-    tally = _Tally(readers, items, curator, share, past)
+    share = min(first_count_share(audience, curator), curator.remaining - 1)
+    tally = Tally(readers, items, curator, share, past)
 
     def worth_pairing(at_least: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         known = past.with_counts(tally.counts)
@@ -113,12 +112,12 @@ def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Aud
         tally.count_contenders(curator.remaining, past.with_counts(tally.counts))
         return Sums(audience, tally.counts)
 
-    places, frame = _places(chosen, items), past.frame(chosen, counts)
+    places, frame = places_for(chosen, items), past.frame(chosen, counts)
     sums = readers.total(lambda block: pair_sums(block.renumber(places), frame))
     return Sums(audience, tally.counts, split(curator.release(sums, curator.remaining), frame, chosen))
 
 
-class _Tally:
+class Tally:
     """Noisy counts of the items that may be named, which more budget can sharpen."""
 
     def __init__(
@@ -144,7 +143,7 @@ class _Tally:
         if not self._noisy.sigma:
             return
         contends = known.values > known.sigma
-        places, size = _places(self._named[contends], self._items), int(contends.sum())
+        places, size = places_for(self._named[contends], self._items), int(contends.sum())
         noisy = self._curator.release(
             self._readers.total(lambda block: item_counts(block.renumber(places), size)), share
         )
@@ -159,14 +158,14 @@ class _Tally:
         return item_counts(block, self._items, fades=self._fades)
 
 
-def _places(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:
+def places_for(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:
     """For `Histories.renumber`, to keep just the chosen items."""
     places = np.full(items, -1, np.int32)
     places[chosen] = np.arange(len(chosen))
     return places
 
 
-def _first_count_share(audience: Audience, curator: Curator, most: int | None = None) -> int:
+def first_count_share(audience: Audience, curator: Curator, most: int | None = None) -> int:
     """The fewer the readers, the more of the budget it takes just to learn what is popular."""
     need = WHOLE_BUDGET * _READERS_PER_SIGMA * curator.sigma(WHOLE_BUDGET) / audience.readers
     least, usually_most = _SELECTION_SHARES if curator.selects_items else _COUNT_SHARES

@@ -83,7 +83,7 @@ def _other_signals(model: Contents) -> list[str]:
         groups, items = model.groups.weights.shape
         signals.append(f"It knows what {groups:,} groups of readers like among {items:,} of them.")
     if model.half_life:
-        signals.append(f"The items are taken for news, whose appeal halves in {model.half_life / HOUR:,.0f} hours.")
+        signals.append(f"An item's appeal is taken to halve in {model.half_life / HOUR:,.0f} hours.")
     return signals
 
 

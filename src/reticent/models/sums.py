@@ -16,6 +16,7 @@ from reticent.models.regression import regress
 from reticent.privacy.accounting import Guarantee
 
 FEWEST_ITEMS = 45  # with fewer, pairs do worse than popularity...
+_CLEAR_SIGNAL = 30  # the squared length of all counts, in units of the noise
 _MOST_OF_THE_READING = 0.7  # ...unless those few are this share of all that is read
 
 
@@ -36,11 +37,12 @@ class Learned:
     readers: int | None = None
     parts: dict[str, Part] = field(default_factory=dict)
     """By their fields of `Contents`, with items numbered as they are in the values of `items`."""
+    clarity: float = 1
 
     def popularity(self) -> NDArray[np.float32]:
-        """Each count as a share of those with links, or of all if none has any."""
+        """Each count as a share of those with links, or of all if none has any, times their clarity."""
         counts = np.maximum(self.counts, 0)
-        return rounded(counts / (counts[: len(self.links) or None].sum() or 1))
+        return rounded(self.clarity * counts / (counts[: len(self.links) or None].sum() or 1))
 
     def contents(self, name: str, ids: list[str], guarantee: Guarantee | None) -> Contents:
         """`ids` are those of `items`."""
@@ -59,7 +61,7 @@ class Learned:
 
 def finish(sums: Sums) -> Learned:
     order, counts = ranked(sums.counts)
-    links = Links.none()
+    links, how_clear = Links.none(), clarity(counts, float(np.median(sums.counts.sigma)) if len(counts) else 0)
     if sums.pairs is not None:
         size, places = len(sums.pairs.items), np.zeros(order.max() + 1, np.intp)
         places[order] = np.arange(len(order))
@@ -71,7 +73,14 @@ def finish(sums: Sums) -> Learned:
             order, counts = order[linked_first], counts[linked_first]
             counts[:size] = refined
     parts: dict[str, Part] = {} if sums.follows is None else {"follows": sums.follows.finished()}
-    return Learned(order, counts, links, round(sums.audience.readers), parts)
+    return Learned(order, counts, links, round(sums.audience.readers), parts, 1 if len(links) else how_clear)
+
+
+def clarity(estimates: NDArray[np.float64], sigma: float) -> float:
+    """Near 0 if noise alone would give such estimated counts, and near 1 if some stand well above it. Popularity is
+    scaled by this, so that on a tiny site it gives way to content and recency."""
+    signal = float(estimates @ estimates)
+    return signal**2 / (signal**2 + (_CLEAR_SIGNAL * sigma**2) ** 2) if signal and sigma else 1
 
 
 def ranked(noisy: NoisyCounts) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

@@ -1,7 +1,5 @@
 """Lists for the reader, and how the reader steers them. None of these makes a request."""
 
-import operator
-from contextlib import suppress
 from typing import Any
 
 from reticent.device.calls.base import Base, yes_or_no
@@ -14,7 +12,7 @@ from reticent.device.steering.settings import Steering
 from reticent.device.steering.stereotypes import Traits
 from reticent.device.steering.terms import term, words
 from reticent.errors import OptionError
-from reticent.models.model import Recommendation
+from reticent.models.model import Recommendation, page_ranks
 from reticent.models.request import Id, Ids
 
 
@@ -101,7 +99,5 @@ class RankingCalls(Base):
 
 
 def _page(n: int, page: int) -> tuple[int, int]:
-    with suppress(TypeError):
-        if min(numbers := (operator.index(n), operator.index(page))) > 0:
-            return numbers
-    raise OptionError("n and page must be whole numbers of at least 1.")
+    page_ranks(n, page)
+    return int(n), int(page)

@@ -104,7 +104,11 @@ class SharingCalls(Base):
             with self._open() as profile:
                 self._require_consent(profile.choices)
                 step = profile.sharing()
-                planned = step.compose(as_previewed=not automatic) if not automatic or step.is_worthwhile() else None
+                planned = (
+                    step.compose(as_previewed=not automatic, automatic=automatic)
+                    if not automatic or step.is_worthwhile()
+                    else None
+                )
                 if planned is None:
                     return None
                 if planned.epoch == late_for:

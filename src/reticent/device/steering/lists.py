@@ -14,7 +14,7 @@ from reticent.device.steering.reader import Reader
 from reticent.device.steering.settings import STRONGEST
 from reticent.device.steering.terms import about
 from reticent.models.contents import Contents
-from reticent.models.model import Recommendation
+from reticent.models.model import LINKS_ALONE, Recommendation
 from reticent.models.neighbours import NOTHING
 from reticent.models.ranking import BECAUSE, Ranked
 from reticent.models.request import Ids, query_of
@@ -26,7 +26,6 @@ _PRIOR_LIKES = 5  # with this many, what the reader said has lost half of the we
 _LEAST_WEIGHT = 1 / 3
 _MATCHES_TO_HALVE = 10
 _PAGE_WEIGHT = 3  # against the whole history's 1
-_LINKS_ALONE = 1e-3  # as in `Model.similar`
 
 
 class Request(NamedTuple):
@@ -108,7 +107,7 @@ def _steered(
     scores = _Scores(contents)
     scores.add_ranked(ranker.rank(query, _DEPTH, include_seen=request.include_seen), BECAUSE, 1, with_popular=True)
     if reading is not None:
-        similar = ranker.rank(query_of([reading], None, contents), _DEPTH, popularity_weight=_LINKS_ALONE)
+        similar = ranker.rank(query_of([reading], None, contents), _DEPTH, popularity_weight=LINKS_ALONE)
         scores.add_ranked(similar, "similar to ", _PAGE_WEIGHT, with_popular=False)
     is_lifted = _lift(scores, reader, scores.order(is_open), len(liked))
 
