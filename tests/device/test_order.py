@@ -216,3 +216,13 @@ def test_what_others_read_next_is_recommended_only_during_the_sitting(start):
         site.clock.now += 1801
         assert device.recommend(1)[0].item in TRAVEL
         assert len(tap.requests) == 1
+
+
+def test_on_a_news_site_only_the_latest_reads_are_shared_automatically(site):
+    device = reader(site, A)
+    site.clock.now += 13 * 3600
+    device.sync()
+    device.record(B)
+    assert device.share_when_ready() is None
+    device.record(C)
+    assert set(device.share_when_ready()["ratings"]) == {B, C}

@@ -24,7 +24,9 @@ def finished(folded: Folded, name: str, guarantee: Guarantee | None) -> Contents
         np.arange(len(totals.ids)), readers * totals.counts.values, readers * totals.counts.noise, folded.is_complete
     )
     follows = totals.follows if wants_order(name, totals) else None
-    learned = finish(Sums(folded.audience, counts, _visible_pairs(folded, counts), follows))
+    # Once there are follows, the pairs from before would count the same ties twice.
+    pairs = None if follows and len(follows.items) else _visible_pairs(folded, counts)
+    learned = finish(Sums(folded.audience, counts, pairs, follows))
     model = learned.contents(name, [totals.ids[item] for item in learned.items.tolist()], guarantee)
     model = replace(model, epochs=totals.epochs)
     if name == "popularity":

@@ -104,7 +104,7 @@ class Release:
         if listing := period.listing:
             gone = batch.ids[len(listing.items) : batch.named]
             totals = replace(totals, absences={item: totals.absences.get(item, 0) + 1 for item in gone})
-            live = aged(live, listing, period.start, period.end) if name == "default" else live
+            live = aged(live, listing, period.end - period.start, period.end) if name == "default" else live
         head_start = 0 if totals.trend.is_news else self.head_start * folded.ageing
         on_offer = listing.items if listing else batch.ids[: batch.named]
         if not head_start or head_start * _share_among(self.model, on_offer) <= (live.readers or 0):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, cast
@@ -25,6 +26,7 @@ CatalogSource: TypeAlias = Source | Iterable[str | int]
 
 _FILE = re.compile(r"\.(rss|rdf|atom|xml|json|csv|tsv)$")
 _MARKUP = r"(?i)^<(!|\?|/?(html|head|body|title|meta|h[1-6r]|p|pre|b|br|div|center|script|style|error)[\s/>])"
+_WIDEST_TIME_ZONE = 14 * 3600  # a time with no zone is read as UTC, and may seem this far ahead
 _DETAILS = {
     "tags": "tags",
     "publisher": "publishers",
@@ -81,6 +83,12 @@ def read_catalog(source: CatalogSource, options: CatalogOptions = CatalogOptions
     notes.require_enough(len(rows), "A catalogue needs a column of item ids: see --catalog-item.")
     if 2 * rows["item"].str.contains(_MARKUP).sum() >= len(rows) > 0:
         raise DataError("The catalogue is markup, such as an error page, and not a list of items.")
+    if "published" in rows:
+        is_ahead = (pl.col("published") > time.time() + _WIDEST_TIME_ZONE).fill_null(False)
+        if ahead := len(rows.filter(is_ahead)):
+            notes.say(f"Items of the catalogue that are dated in the future, left out: {ahead:,}.")
+        if not len(rows := rows.filter(~is_ahead)):
+            raise DataError("Every item of the catalogue is dated in the future. See --catalog-published.")
     repeated = len(rows) - rows["item"].n_unique()
     if names_users and repeated:
         raise DataError(

@@ -46,11 +46,12 @@ class Job:
             raise DataError(
                 "The log cannot be its own catalogue, which is published whole. Give a public list of items, or none."
             )
-        need_time |= any(kind_named(model).is_timely for model in models)
+        is_timely = any(kind_named(model).is_timely for model in models)
         listing = self.listing(reporter)
         with reporter.working("Reading"):
+            # A build never requires times, for then one reader's dates could settle how everyone's are read.
             is_dated = bool(listing and listing.details.published)
-            log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_dated)
+            log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_timely or is_dated)
         reporter.notes(log.notes)
         return log, Plan(listing=listing, rating_scale=self.rating_scale)
 

@@ -171,7 +171,9 @@ class _Server:
         """One period's reads. At its end the epoch closes, if it may."""
         listing = _listing_at(self._site.listing, end)
         schedule = self._schedule.on_site(is_news=self.release.is_news(listing))
-        is_news = self.release.totals.trend.is_news or bool(listing and is_brief(half_life_of(listing, None)))
+        model = self.release.model  # once listed, this is what tells devices whether the site is news
+        half_life = half_life_of(listing, None) if listing and not model.epochs else model.half_life
+        is_news = self.release.totals.trend.is_news or is_brief(half_life)
         if not self._held:
             self._opened, self._share = start, count_share(self._cost.rho, schedule.min_readers)
             self._crossing = draw_crossing(self._cost.rho, self._share)

@@ -75,8 +75,9 @@ class Timeline:
         return dict(zip(found.tolist(), np.split(reads, starts[1:]), strict=False))
 
     def onward(self, reads: Reads) -> Reads:
-        """Those that came soon after another of their reader's. These are to be foreseen."""
-        return np.asarray(reads[(reads > 0) & (self.sittings[reads] == self.sittings[reads - 1])])
+        """Those that came soon after their reader's last, and are no reload of it. These are to be foreseen."""
+        is_onward = (self.sittings[reads] == self.sittings[reads - 1]) & (self.items[reads] != self.items[reads - 1])
+        return np.asarray(reads[is_onward & (reads > 0)])
 
     def before(self, reads: Reads) -> Queries:
         """What each reader's device held just before the read."""

@@ -13,9 +13,11 @@ from reticent.models.freshness import HOUR, weighted_median
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.curator import Curator
 
-_DAY = 24 * HOUR
+RECENT_SECONDS = _DAY = 24 * HOUR
+"""About how long a time the reads of `recent` stand for."""
+
 _DAY_SHARE, _AGE_SHARE = 15, 4
-_SIGMAS_FOR_A_DAY, _SIGMAS_FOR_AN_AGE = 5.5, 3  # there are far more days for noise alone to pass in
+_SIGMAS_FOR_A_DAY, _SIGMAS_FOR_AN_AGE = 5.5, 4.5  # there are far more days for noise alone to pass in
 _BUSY = 0.05  # of the busiest day; stray rows with late dates must not make all others old
 _DAYS_KEPT = 5
 _AGES = HOUR * 2.0 ** np.arange(12)  # the last stands for all that is older
@@ -27,17 +29,19 @@ def day_votes(liked: Histories, days: NDArray[np.int64], today: int) -> NDArray[
     return np.bincount(last[(last > 0) & (last <= today)], minlength=today + 1) * BOUND
 
 
-def recent(log: Interactions, liked: Histories, curator: Curator) -> Histories:
+def recent(log: Interactions, liked: Histories, curator: Curator) -> Histories | None:
     """The reads of the log's last days, in order, with strengths that halve for each day before its last busy one.
 
-    If no day has enough readers to show through the noise, all reads count alike.
+    `None` if no day has enough readers to show through the noise.
     """
     assert log.times is not None
     liked, rows = with_order(log, liked)
     days, today = log.times[rows] // (_DAY * 1000), int(time.time() // _DAY) + 1
     votes = curator.release(day_votes(liked, days, today), _DAY_SHARE)
     busy = np.flatnonzero(votes.values > max(_SIGMAS_FOR_A_DAY * votes.sigma, _BUSY * votes.values.max()))
-    ages = np.clip(busy[-1] - log.times[rows] / (_DAY * 1000), 0, _DAYS_KEPT) if len(busy) else np.zeros(len(rows))
+    if not len(busy):
+        return None
+    ages = np.clip(busy[-1] - log.times[rows] / (_DAY * 1000), 0, _DAYS_KEPT)
     return replace(liked, strengths=np.exp2(-ages, dtype=np.float32)).where(ages < _DAYS_KEPT)
 
 

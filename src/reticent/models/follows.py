@@ -21,8 +21,10 @@ LIFT_STEP = 1 / 8
 
 _WEIGHT_EXPONENT = -0.4  # as for pairs, rarer items need more of the bound
 _CHANCE_VARIANCE = 0.7  # of a cell's sum, for each unit of it: readers add a little under 1 each
+_THEMES = 6
+_RIDGE = 2  # on each item's themes, and on how often it is followed at all
 _GIVE_ALL = 0.15
-_LIFT_DEVIATION = 1.0  # how far from 0 a lift is expected to lie, before anything is seen of it
+_LIFT_DEVIATION = 1.1  # how far from 0 a lift is expected to lie, before anything is seen of it
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -112,5 +114,21 @@ class FollowEvidence:
         return FollowEvidence(items, ageing * old.surprise + new.surprise, ageing * old.precision + new.precision)
 
     def finished(self) -> Follows:
-        lifts = self.surprise / (self.precision + _LIFT_DEVIATION**-2)
+        surprise, precision = self.surprise.astype(np.float64), self.precision.astype(np.float64)
+        # An item that many come in by is followed more often than it is gone on to, whatever follows it.
+        rows = np.maximum(1 + surprise.sum(axis=1) / (precision.sum(axis=1) + _RIDGE), 0.3)[:, None]
+        surprise, precision = surprise - (rows - 1) * precision, precision * rows
+        usual = _by_theme(surprise + surprise.T, precision + precision.T) if len(surprise) > _THEMES else 0
+        lifts = usual + (surprise - usual * precision) / (precision + _LIFT_DEVIATION**-2)
         return Follows(self.items.astype(np.uint32), np.rint(np.clip(lifts / LIFT_STEP, -8, 127)).astype(np.int8))
+
+
+def _by_theme(surprise: NDArray[np.float64], precision: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What a few themes explain of the lifts, by alternating least squares. It stands in where little is seen."""
+    scales = np.sqrt(precision.sum(axis=1) + _RIDGE)
+    values, vectors = np.linalg.eigh(surprise / np.outer(scales, scales))
+    themes = vectors[:, -_THEMES:] * np.sqrt(np.maximum(values[-_THEMES:], 0) * precision.sum()) / scales[:, None] / 2
+    for _ in range(6):
+        grams = np.tensordot(precision, themes[:, :, None] * themes[:, None], 1) + _RIDGE * np.eye(_THEMES)
+        themes = (themes + np.linalg.solve(grams, (surprise @ themes)[..., None])[..., 0]) / 2
+    return np.asarray(themes @ themes.T)

@@ -35,8 +35,16 @@ def halved(seconds: NDArray[np.float64], half_life: float) -> NDArray[np.float64
 
 
 def pace(published: NDArray[np.float64]) -> float:
-    """How long the site takes to fill a front page. Until there are readers, that is the best guess at a half-life."""
-    return max(float(np.ptp(np.sort(published)[-_FRONT_PAGE:])), SHORTEST_LIFE)
+    """How long the site takes to fill a front page. Items that share a date, such as a year, came out over at least
+    the time since the date before."""
+    in_order = np.sort(published)
+    gap = in_order[-1] - in_order[in_order < in_order[-1]].max(initial=-np.inf)
+    return float(max(np.ptp(in_order[-_FRONT_PAGE:]), gap, SHORTEST_LIFE))
+
+
+def looks_like_news(published: NDArray[np.float64]) -> bool:
+    """Without readers to tell, only a site that publishes fast, or keeps no archive, is taken to go stale."""
+    return is_brief(pace(published)) or bool(np.ptp(published) <= 2 * LONGEST_LIFE)
 
 
 def typical_age(popularity: NDArray[np.float32], ages: NDArray[np.float64]) -> float | None:

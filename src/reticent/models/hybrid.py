@@ -14,6 +14,7 @@ from reticent.models.ranking import PERSONAL_LIFT, Scores
 
 _DISLIKES = 0.1  # against the likes' 1
 _UNREAD_APPEAL = 1.5  # as a multiple of the average item's popularity
+_STALEST = 0.01  # an old item that is a close match can still be listed
 _PRIOR_LIKES = 5  # with this many, content gets half of the weight that it has earned
 _SURELY_POPULAR = 10
 _YARDSTICK_ITEMS = 96
@@ -36,7 +37,7 @@ class Hybrid:
         self._neighbours, self._features, self._own_match = neighbours, features, features.own_match()
         self._unit = np.float32(1 / max(neighbours.popularity.sum(), 1))
         self._popularity = neighbours.popularity * self._unit
-        self._appeal = np.sqrt(self._popularity * freshness.sum() + _UNREAD_APPEAL * freshness)
+        self._appeal = np.sqrt(self._popularity * freshness.sum() + _UNREAD_APPEAL * np.maximum(freshness, _STALEST))
         # Below the learned items and the first few, popularity is much noise, and gives way to content.
         if sure := np.sort(self._popularity)[-max(neighbours.learned, _SURELY_POPULAR) :][0]:
             self._popularity *= np.minimum(self._popularity / sure, 1)
@@ -73,7 +74,8 @@ class Hybrid:
         np.maximum(likeness, 0, out=likeness)
         alike = likeness * likeness
         alike *= likeness  # a close match is worth many loose ones
-        alike *= self._appeal
+        if popularity_weight == 1:
+            alike *= self._appeal
         alike *= weight / (alike.sum(axis=1, keepdims=True) + np.float32(1e-30))
         together *= 1 - weight
         together += alike

@@ -76,14 +76,16 @@ class Model:
         with replacing(path) as out:
             out.write(file.encode(self.contents))
 
-    def with_catalog(self, catalog: "CatalogSource", *, embeddings: str | None = None, **reading: Any) -> "Model":
-        """The same model for a newer catalogue, at no cost in privacy. It takes the `catalog_` options of `build`."""
+    def with_catalog(
+        self, catalog: "CatalogSource", *, embeddings: str | None = None, drop_unlisted: bool = False, **reading: Any
+    ) -> "Model":
+        """The same model for just this catalogue's items, at no cost in privacy. To lose most of what was learned
+        takes `drop_unlisted`. The `catalog_` options are those of `build`."""
         from reticent.data.catalog import read_catalog
-        from reticent.models.listing import describe, listed
+        from reticent.models.listing import relisted
 
-        return Model(
-            listed(self.contents, describe(read_catalog(catalog, read_and_catalog_options(reading)[1]), embeddings))
-        )
+        newer = read_catalog(catalog, read_and_catalog_options(reading)[1])
+        return Model(relisted(self.contents, newer, embeddings, may_drop=drop_unlisted))
 
     def recommend(
         self,

@@ -109,7 +109,7 @@ def split(noisy: Noisy, frame: PairFrame, items: NDArray[np.intp]) -> NoisyPairs
     cells, v, g = sums[: -size - 1], sums[-size - 1 : -1] / kept, sums[-1] / kept**2
     if noisy.sigma:
         # v corrects the counts' idea of popularity. Where it is mostly noise, trust the counts.
-        v *= max(0.0, 1 - size / kept**2 / (v @ v))
+        v *= max(0.0, 1 - size / kept**2 / (v @ v or 1))
     half = np.outer((v + g * m / 2).astype(np.float32), m.astype(np.float32))
     popular = half + half.T
     np.fill_diagonal(popular, 0)

@@ -30,8 +30,8 @@ def regress(
     totals = pairs.sum(axis=1, dtype=np.float64)
     if not totals.any():
         return counts, Links.none()
-    # A row's total is a second, independent estimate of the item's count.
-    counts = np.sqrt(counts * np.maximum(totals * counts.sum() / totals.sum(), 1e-3 * counts))
+    # A row's total is a second, independent estimate of the item's count, unless the pairs are mostly noise.
+    counts = counts * np.maximum(totals * counts.sum() / totals.sum() / counts, 1e-3) ** (0.5 / (1 + noise_level**8))
     relative_counts = (counts / counts.mean()).astype(np.float32)
     # Near 1 if the typical item has a handful of readers, so that chance blurs its pairs even with no noise added.
     scarcity = 1 / (1 + (float(counts.mean()) / 4) ** 2)

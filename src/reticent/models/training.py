@@ -9,14 +9,17 @@ import polars as pl
 from reticent.data.ids import Codes, places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
+from reticent.data.sequences import with_order
 from reticent.errors import DataError, OptionError
 from reticent.models import clock
 from reticent.models.contents import Contents
+from reticent.models.freshness import is_brief
 from reticent.models.kinds import kind_named
-from reticent.models.listing import aged, listed
+from reticent.models.listing import aged, listed, require_something_to_rank_by
 from reticent.models.matching import matched
 from reticent.models.model import Model
 from reticent.models.ratings import report_likes, vote_on_scale
+from reticent.models.recipes import covisitation
 from reticent.privacy.bounds import MAX_READERS
 from reticent.privacy.curator import Curator
 from reticent.progress import SILENT, Reporter
@@ -41,6 +44,8 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         raise ValueError("Items must come either from a catalogue or from private selection.")
     if len(log.user_ids) > MAX_READERS:
         raise DataError(f"The log has more than the {MAX_READERS:,} readers that one model can take.")
+    if kind.is_timely and log.times is None:
+        raise DataError(f"--model {plan.model} needs the time of each row. Name its column with --time.")
     log, ids, places = known_items(log, listing, reporter)
 
     scale = plan.rating_scale or vote_on_scale(log, curator)
@@ -53,16 +58,20 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
     typical_age = None
     if published and log.times is not None:
         typical_age = clock.age_when_read(log, np.array([*published, None], np.float64)[places], curator)
-    if kind.is_timely:
-        liked = clock.recent(log, liked, curator)
-    learned = kind.recipe(liked.renumber(places), len(ids), curator)
+    recipe, seconds = kind.recipe, math.inf
+    lately = clock.recent(log, liked, curator) if kind.is_timely or is_brief(typical_age) else None
+    if lately is not None:
+        liked, seconds, recipe = lately, clock.RECENT_SECONDS, recipe if kind.is_timely else covisitation
+    elif kind.is_timely:
+        liked = replace(with_order(log, liked)[0], strengths=np.ones_like(liked.strengths))
+    learned = recipe(liked.renumber(places), len(ids), curator)
 
     contents = learned.contents(plan.model, ids.gather(learned.items).to_list(), curator.guarantee)
     contents = replace(contents, rating_scale=scale)
     if listing is None:
         return Model(contents)
     if published:
-        contents = aged(contents, listing, -math.inf, math.inf, typical_age)
+        contents = aged(contents, listing, seconds, typical_age=typical_age)
     return Model(listed(contents, listing if kind.reads_text else replace(listing, features=None)))
 
 
@@ -76,11 +85,7 @@ def from_catalog(plan: Plan) -> Model:
             if plan.model == "default"
             else f"--model {plan.model} needs a --catalog."
         )
-    if plan.listing.features is None and not (plan.model == "default" and plan.listing.details.published):
-        raise DataError(
-            "There is nothing to rank the catalogue by: no two of its items share a word, a category or a tag. "
-            "See --catalog-title, --catalog-text and --catalog-category."
-        )
+    require_something_to_rank_by(plan.model, plan.listing)
     return Model(listed(replace(plan.listing, name=plan.model).take(np.zeros(0, np.intp)), plan.listing))
 
 
