@@ -109,7 +109,7 @@ def report_ranking() -> None:
     catalog, log = articles(5000), generate_sample(100_000, items=5000)[0]
     log = log.select("user", item=catalog["item"].gather(log["item"] - 1), time=int(time.time()))
     follows = reticent.build(log, catalog=catalog, model="covisitation", quiet=True).contents
-    default = reticent.build(log, catalog=catalog, quiet=True).contents
+    default = reticent.build(log.drop("time"), catalog=catalog, quiet=True).contents
     contents = replace(default, follows=follows.follows.take(follows.places_of(default.items)))
     model, rng = reticent.Model(contents), np.random.default_rng(0)
     rows = [rng.choice(len(catalog), 100, replace=False) for _ in range(300)]
@@ -124,6 +124,18 @@ def report_ranking() -> None:
     ours = seconds(lambda: [model.recommend(history) for history in histories], 7) / len(rows) * 1e3
     theirs = seconds(lambda: [peer(history) for history in rows], 7) / len(rows) * 1e3
     print_row("Rank 5,000 articles for 100 reads", f"{ours:.2f} ms", f"{theirs:.2f} ms", f"{theirs / ours:.1f}×")
+    many = log.filter(pl.col("user") <= 10_000)
+    columns = many["item"].replace_strict(catalog["item"], range(len(catalog)))
+    reads = sparse.csr_array((np.ones(len(many)), (many["user"].to_numpy() - 1, columns.to_numpy())), (10_000, 5000))
+
+    def peer_for_all() -> None:
+        for first in range(0, 10_000, 500):
+            cosines = (reads[first : first + 500] @ vectors @ vectors.T).toarray()
+            cosines[reads[first : first + 500].nonzero()] = -1
+            np.argpartition(-cosines, 10)
+
+    ours, theirs = seconds(lambda: model.recommend_all(many, quiet=True), 3), seconds(peer_for_all, 3)
+    print_row("Rank them for 10,000 readers", f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×")
     size = len(file.encode(replace(contents, titles=None))) / 1e6
     linked, followed = len(contents.links), len(contents.follows.items)
     print(f"\nBesides titles that file is {size:.2f} MB, with {linked:,} items linked and {followed} followed.")

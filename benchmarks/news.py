@@ -42,7 +42,7 @@ def main() -> None:
     print_heading("Readers who share, a day", "Shortest epoch", "Catalogue", "Default", "Trending")
     ids = log.select(item=pl.nth(1)).unique().sort("item")
     for sharers, period, catalog, draws in (
-        (1000, "24h", None, 10),
+        (1000, "24h", None, 20),
         (1000, "24h", ids, 10),
         (1000, "1h", None, 5),
         (10_000, "1h", None, 3),

@@ -55,6 +55,11 @@ def test_a_steady_site_is_not_taken_for_news_and_asks_for_no_order(readers):
     assert release.model.follows is None
 
 
+def test_epochs_stay_short_while_it_is_unclear_whether_a_site_is_news():
+    unclear = after([sittings(0, 20_000), sittings(0, 20_000) + sittings(40, 2000)], seconds=3 * DAY)
+    assert (unclear.totals.trend.is_news, unclear.is_news(LISTING)) == (False, True)
+
+
 def test_a_months_change_of_season_is_not_news():
     assert not after([sittings(0), sittings(2), sittings(4)], seconds=30 * DAY).is_news(LISTING)
 

@@ -20,6 +20,7 @@ from reticent.privacy.curator import Curator
 DEFAULT_HALF_LIFE = timedelta(days=30)
 
 _EPOCHS_TO_COMPARE, _TIME_TO_COMPARE = 2, timedelta(days=4)
+_TIME_IF_UNSURE = timedelta(days=14)
 _EPOCHS_OF_GRACE = 3
 _SIGMAS_TO_KEEP = 3
 
@@ -61,7 +62,8 @@ class Release:
     def is_news(self, listing: Contents | None) -> bool:
         """Whether epochs should be short. That goes by how fast reading moves, which the first few are there to
         show, and failing that by how fast the catalogue does."""
-        is_early = self.totals.epochs < _EPOCHS_TO_COMPARE or self.totals.seconds < _TIME_TO_COMPARE.total_seconds()
+        needed = _TIME_IF_UNSURE if self.totals.trend.is_moving else _TIME_TO_COMPARE
+        is_early = self.totals.epochs < _EPOCHS_TO_COMPARE or self.totals.seconds < needed.total_seconds()
         if is_early and not self.head_start:
             return True
         if self.totals.trend.turnover is None and listing is not None:

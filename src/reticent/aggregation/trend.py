@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from reticent.aggregation.rates import Rates, Step
 
 _NEWS_TURNOVER, _STEADY_TURNOVER = 0.03, 0.005  # in an hour; between the two, as on a quiet night, nothing changes
-_TURNOVER_GROWTH = 0.4  # with an epoch's length, as an exponent: in a month, any site's reading moves
+_HOURS_OF_NEWS = 72  # a longer epoch must show that much more, since in a month any site's reading moves
 _SIGMAS_TO_BE_SURE = 2.5
 _SIGMAS_TO_DRIFT = 3
 _SIGMAS_TO_SURPRISE = 4
@@ -26,6 +26,11 @@ class Trend:
     """From 0, if every epoch's readers read the same, to 1, if no item outlasts one. `None` until two are compared."""
     is_news: bool = False
     """Whether items come and go too fast for their pairs to be gathered."""
+
+    @property
+    def is_moving(self) -> bool:
+        """Clearly, if not yet fast enough for news."""
+        return (self.turnover or 0) > _NEWS_TURNOVER
 
     def take(self, places: NDArray[np.intp]) -> "Trend":
         return replace(self, rates=self.rates.take(places))
@@ -45,7 +50,7 @@ class Trend:
         drift += np.maximum(moved - _SIGMAS_TO_SURPRISE**2 * chance, 0)
         kept = np.divide(doubt, doubt + drift, out=np.ones_like(doubt), where=is_known)
         earlier = Rates(self.rates.sums * kept, self.rates.exposure * kept, self.rates.variance * kept)
-        hourly = (turnover or 0) / max(step.hours, 1) ** _TURNOVER_GROWTH
+        hourly = (turnover or 0) / max(1, step.hours**0.25, step.hours / _HOURS_OF_NEWS)
         is_news = hourly > (_STEADY_TURNOVER if self.is_news else _NEWS_TURNOVER)
         return Trend(earlier.plus(counts, sigma, step), turnover, is_news)
 

@@ -76,7 +76,7 @@ class Words(Features):
         return ((means + 1e-3) ** -_RARITY).astype(np.float32)
 
     def profiles(self, items: NDArray[np.intp], weights: NDArray[np.float32]) -> NDArray[np.float32]:
-        cells, values = self._cells(items).ravel(), self.weights[items] * (weights / 255)[..., None]
+        cells, values = self._cells(items).ravel(), self.weights.take(items, axis=0) * (weights / 255)[..., None]
         sums = np.bincount(cells, values.ravel(), len(items) * self.dimensions)
         return sums.astype(np.float32).reshape(len(items), self.dimensions)
 
@@ -84,7 +84,7 @@ class Words(Features):
         if len(profiles) > 1:
             return np.ascontiguousarray((self._matrix @ profiles.T).T)
         values, terms, starts = self._entries  # SciPy takes longer to import than one history may take in all
-        products = profiles[0].take(terms)
+        products = profiles[0].take(terms, mode="wrap")  # the quickest, and no term is out of range
         products *= values
         return np.add.reduceat(products, starts[:-1])[None]
 
@@ -98,7 +98,7 @@ class Words(Features):
         """Comparing all pairs would cost more than the ranking. So each term is credited to the item that has most of
         it, and the item with the greatest credit wins."""
         length = items.shape[1]
-        amounts = (self.weights[items] * (weights * 255)[..., None]).astype(np.int64)
+        amounts = (self.weights.take(items, axis=0) * (weights * 255)[..., None]).astype(np.int64)
         owners = np.zeros(len(items) * self.dimensions, np.int64)
         np.maximum.at(owners, self._cells(items).ravel(), (amounts * length + np.arange(length)[:, None]).ravel())
         amounts, columns = np.divmod(owners.take(self._cells(chosen)), length)
@@ -109,7 +109,8 @@ class Words(Features):
 
     def _cells(self, items: NDArray[np.intp]) -> NDArray[np.intp]:
         """The items' terms, as places in the readers' profiles laid end to end."""
-        return np.asarray(self.terms[items] + self.dimensions * np.arange(len(items))[:, None, None])
+        cells = self.terms.take(items, axis=0).astype(np.intp)
+        return cells if len(items) == 1 else cells + self.dimensions * np.arange(len(items))[:, None, None]
 
     @cached_property
     def _entries(self) -> tuple[NDArray[np.float32], NDArray[np.intp], NDArray[np.intp]]:

@@ -17,7 +17,7 @@ _UNREAD_APPEAL = 1.5  # as a multiple of the average item's popularity
 _STALEST = 0.01  # an old item that is a close match can still be listed
 _PRIOR_LIKES = 5  # with this many, content gets half of the weight that it has earned
 _SURELY_POPULAR = 10
-_YARDSTICK_ITEMS = 96
+_YARDSTICK_ITEMS = 64
 _NEAR_TIE = 1e-4  # of the greatest score
 
 
@@ -48,6 +48,7 @@ class Hybrid:
             np.zeros_like(freshness) if neighbours.needs_latest and freshness.min() == 1 else freshness
         )
         self._yardstick = np.linspace(0, len(freshness) - 1, _YARDSTICK_ITEMS).round().astype(np.intp)
+        self._evenly = np.full(_YARDSTICK_ITEMS, 1 / _YARDSTICK_ITEMS, np.float32)
 
     def cost(self, length: int) -> int:
         return max(len(self._popularity), self._features.dimensions, length * _YARDSTICK_ITEMS)
@@ -102,7 +103,7 @@ class Hybrid:
         # A near tie counts about half, so that rounding cannot tip it.
         steepness = 1 / np.maximum(_NEAR_TIE * scores.max(axis=1, keepdims=True), 1e-20)
         ahead = (scores.take(self._yardstick, axis=1) * steepness)[:, None] - (left_out * steepness)[..., None]
-        shares = ahead.clip(-0.5, 0.5, out=ahead).mean(-1) + 0.5
+        shares = ahead.clip(-0.5, 0.5, out=ahead) @ self._evenly + 0.5
         return np.asarray((((shares * trials).sum(-1, keepdims=True) + 1) / (trials.sum(-1, keepdims=True) + 2)) ** 3)
 
 

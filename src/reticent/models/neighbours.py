@@ -102,4 +102,6 @@ def strongest_pulls(matrix: NDArray[np.float32], terms: Terms, columns: NDArray[
 
 def flat(columns: NDArray[np.intp], row_length: int) -> NDArray[np.intp]:
     """Each row's columns, as places in the flattened array."""
-    return columns if columns.ndim == 1 else columns + np.arange(len(columns))[:, None] * row_length
+    return (
+        columns if columns.ndim == 1 or len(columns) == 1 else columns + np.arange(len(columns))[:, None] * row_length
+    )
