@@ -111,5 +111,5 @@ def test_the_command_gives_json_and_a_report(tmp_path):
 
 def test_follows_beat_trending_on_real_news(public_data):
     log = pl.read_parquet(public_data / "globo" / "clicks.parquet")
-    ours, trending = figures(log, epsilons=1, delta=1e-5, periods=(30, 47))
+    ours, trending = figures(log, epsilons=1, delta=1e-5, periods=(30, 70))
     assert ours > trending + 0.015

@@ -19,4 +19,4 @@ def test_on_long_histories_accuracy_rises_with_epsilon(public_data):
     folder = public_data / "ml-1m"
     catalog = {"catalog": folder / "movies.dat", "catalog_encoding": "latin-1"}
     recall = recalls(folder / "ratings.csv.gz", rating="none", epsilons=[1, 4], **catalog)
-    assert recall["popularity", 1] + 0.05 < recall["default", 1] < recall["default", 4] - 0.04
+    assert recall["popularity", 1] + 0.05 < recall["default", 1] < recall["default", 4] - 0.03

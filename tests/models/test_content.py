@@ -126,7 +126,7 @@ def test_the_blend_is_the_manuals(model, history):
         error(likeness, [similar[item, [other for other in liked if other != item]].mean() for item in liked]),
         error(together, [together[item] - links[item, item] / reads for item in liked]),
     )
-    weight = errors[1] / sum(errors) * len(liked) / (len(liked) + 5)
+    weight = errors[1] / sum(errors) * len(liked) / (len(liked) + 5) * max(1 - popularity[:learned].sum(), 0.2)
     alike = likeness**3 * np.sqrt(popularity * size + 1.5)
     alike[liked] = 0
     scores = (1 - weight) * together + weight * alike / alike.sum()

@@ -61,10 +61,15 @@ def test_a_batch_agrees_with_one_history_at_a_time(partial_model, without_text, 
     table = partial_model.recommend_all(log, 5, quiet=True, **request_)
     assert table.columns == ["user", "item", "rank", "score", "reason"]
     for (user,), rows in log.group_by("user"):
-        alone = partial_model.recommend({item: weights[event] for _, item, _, event in rows.rows()}, 5, **request_)
+        history = {item: weights[event] for _, item, _, event in rows.rows()}
+        alone = partial_model.recommend(history, 5, **request_)
         together = table.filter(user=str(user))
         assert together["score"].to_list() == pytest.approx([entry.score for entry in alone], rel=1e-3, abs=1e-6)
-        assert together.select("item", "reason").rows() == [(entry.item, entry.reason) for entry in alone]
+        # Items with the same text can tie, and then rounding orders them.
+        tied = partial_model.recommend(history, 720, **request_ | {"page": 1}) if has_text else alone
+        expected = [next(entry for entry in tied if entry.item == item) for item in together["item"]]
+        assert together["reason"].to_list() == [entry.reason for entry in expected]
+        assert together["score"].to_list() == pytest.approx([entry.score for entry in expected], rel=1e-3, abs=1e-6)
         assert together["rank"].to_list() == [(request_.get("page", 1) - 1) * 5 + rank for rank in range(1, 6)]
 
 

@@ -14,6 +14,7 @@ from reticent.models.ranking import PERSONAL_LIFT, Scores
 
 _DISLIKES = 0.1  # against the likes' 1
 _UNREAD_APPEAL = 1.5  # as a multiple of the average item's popularity
+_LEAST_UNLEARNED = 0.2
 _STALEST = 0.01  # an old item that is a close match can still be listed
 _PRIOR_LIKES = 5  # with this many, content gets half of the weight that it has earned
 _SURELY_POPULAR = 10
@@ -38,6 +39,8 @@ class Hybrid:
         self._unit = np.float32(1 / max(neighbours.popularity.sum(), 1))
         self._popularity = neighbours.popularity * self._unit
         self._appeal = np.sqrt(self._popularity * freshness.sum() + _UNREAD_APPEAL * np.maximum(freshness, _STALEST))
+        # Where most of what is read has links, content has less to add.
+        self._unlearned = max(1 - self._popularity[: neighbours.learned].sum(), np.float32(_LEAST_UNLEARNED))
         # Below the learned items and the first few, popularity is much noise, and gives way to content.
         if sure := np.sort(self._popularity)[-max(neighbours.learned, _SURELY_POPULAR) :][0]:
             self._popularity *= np.minimum(self._popularity / sure, 1)
@@ -69,7 +72,7 @@ class Hybrid:
         by_others = together.take(seen) - query.strengths * self._own_link[items] / reads
         weight = content_weight(self._error(likeness, left_out, trials), self._error(together, by_others, trials))
         likes = is_liked.sum(axis=1, keepdims=True, dtype=np.float32)
-        weight *= likes / (likes + _PRIOR_LIKES)
+        weight *= (self._unlearned if popularity_weight == 1 else 1) * likes / (likes + _PRIOR_LIKES)
 
         likeness.put(seen, 0)
         np.maximum(likeness, 0, out=likeness)
