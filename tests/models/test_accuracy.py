@@ -3,8 +3,8 @@
 import reticent
 
 
-def recalls(log, **options):
-    evaluation = reticent.evaluate(log, quiet=True, draws=1, **options)
+def recalls(log, draws=1, **options):
+    evaluation = reticent.evaluate(log, quiet=True, draws=draws, **options)
     return {(result.model, result.epsilon): result.metrics["recall"].value for result in evaluation.results}
 
 
@@ -18,5 +18,5 @@ def test_on_news_a_private_model_keeps_most_of_the_gain_over_popularity(public_d
 def test_on_long_histories_accuracy_rises_with_epsilon(public_data):
     folder = public_data / "ml-1m"
     catalog = {"catalog": folder / "movies.dat", "catalog_encoding": "latin-1"}
-    recall = recalls(folder / "ratings.csv.gz", rating="none", epsilons=[1, 4], **catalog)
-    assert recall["popularity", 1] + 0.05 < recall["default", 1] < recall["default", 4] - 0.03
+    recall = recalls(folder / "ratings.csv.gz", rating="none", epsilons=[1, 4], draws=4, **catalog)
+    assert recall["popularity", 1] + 0.05 < recall["default", 1] < recall["default", 4] - 0.04
