@@ -35,3 +35,11 @@ class ServerError(ReticentError):
 
 class StateError(ReticentError):
     """A device's folder, or a server's folder or database, cannot be used."""
+
+
+class MessageError(ReticentError, ValueError):
+    """A message of one of the standard protocols is malformed, or fails its cryptographic check."""
+
+
+class UnknownKeyError(MessageError):
+    """A message was made for a key that is not in use, such as that of an earlier epoch."""
