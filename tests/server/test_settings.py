@@ -138,7 +138,8 @@ def test_a_mistake_is_named(options, cause, tmp_path, monkeypatch, capsys):
 
 
 def test_a_missing_extra_is_named(monkeypatch, capsys):
-    monkeypatch.delitem(sys.modules, "reticent.server.run", raising=False)
+    for module in ("run", "listening"):
+        monkeypatch.delitem(sys.modules, f"reticent.server.{module}", raising=False)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert main(["serve"]) == 2
     assert "pip install 'reticent[server]'" in capsys.readouterr().err

@@ -10,13 +10,11 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-import uvicorn
-
 from reticent.aggregation.closing import fewest_countable
 from reticent.data.embeddings import embed
 from reticent.data.options import CatalogOptions, read_and_catalog_options
 from reticent.device.policy import Policy
-from reticent.errors import OptionError, StateError
+from reticent.errors import StateError
 from reticent.progress import printable
 from reticent.server import operations
 from reticent.server.app import REFRESHING, App
@@ -25,6 +23,7 @@ from reticent.server.database import Database
 from reticent.server.download import FeedAddress
 from reticent.server.epochs import Steward
 from reticent.server.faults import Faults
+from reticent.server.listening import http_server, listen, url_of
 from reticent.server.polling import Poller
 from reticent.server.settings import Settings
 from reticent.server.state import State
@@ -50,7 +49,7 @@ def serve(settings: Settings) -> None:
     built = read_model(settings.model) if settings.model else None
     for note in catalog.notes if catalog else ():
         log.info("%s", printable(note))
-    with _listener(settings) as listener, closing(_database(settings)) as database:
+    with listen(settings.host, settings.port) as listener, closing(_database(settings)) as database:
         state, faults = State(database, settings.key_folder), Faults()
         operations.start(state, rules, catalog, built, keep if feeds else None)
         _repeat(REFRESHING, state.refresh, _TICK, faults)
@@ -61,22 +60,12 @@ def serve(settings: Settings) -> None:
             poller = Poller(state, feeds, interval, faults)
             _repeat("Storing the feeds' items", poller.step, _TICK, faults)
             poller.has_polled.wait(_WAIT_FOR_FEEDS)
-        config = uvicorn.Config(
-            App(state, faults, settings.rate_limit, options),
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            log_level="error",
-            access_log=False,  # it would hold addresses
-            server_header=False,
-            forwarded_allow_ips=proxies,
-            timeout_graceful_shutdown=10,
-        )
+        server = http_server(App(state, faults, settings.rate_limit, options), proxies)
         _warn(state, settings)
         _greet(state, listener)
         gc.freeze()  # or every few hundred uploads, the collector would walk through all that was imported
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def _catalog_options(settings: Settings) -> CatalogOptions:
@@ -84,17 +73,6 @@ def _catalog_options(settings: Settings) -> CatalogOptions:
         name: value for name, value in asdict(settings).items() if name.startswith("catalog_") and value is not None
     }
     return read_and_catalog_options(given)[1]
-
-
-def _listener(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=4096)
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        raise OptionError(
-            f"Cannot listen on {settings.host}:{settings.port}: {cause}. See --host and --port."
-        ) from error
 
 
 def _database(settings: Settings) -> Database:
@@ -147,8 +125,7 @@ def _warn(state: State, settings: Settings) -> None:
 
 
 def _greet(state: State, listener: socket.socket) -> None:
-    host, port = listener.getsockname()[:2]
-    url, manifest = f"http://{f'[{host}]' if ':' in host else host}:{port}", state.current.manifest
+    url, manifest = url_of(listener), state.current.manifest
     log.info("Each contribution has ε = %g and δ = %g.", manifest.epoch.epsilon, manifest.epoch.delta)
     log.info("The signing key is %s.", manifest.signers[-1].key)
     log.info("The dashboard is at %s/dashboard. Its password is the token in %s.", url, state.keys.token_file)
