@@ -34,6 +34,7 @@ def build(
     delta: float | None = None,
     no_privacy: bool = False,
     model: str = "default",
+    channel: Literal["direct", "split"] = "direct",
     embeddings: str | None = None,
     rating_scale: tuple[float, float] | None = None,
     output: FilePath | None = None,
@@ -52,6 +53,7 @@ def build(
         epsilon, delta: The guarantee, by default 1 and 1e-6.
         no_privacy: Add no noise. The model then says so, and must not be published.
         model: "default", or one of the others that docs/other-models.md lists.
+        channel: With "split", learn only what two servers could, to see what that costs. It needs a catalogue.
         embeddings: A sentence-embedding model, by name or folder, to compare items with in place of TF-IDF.
         rating_scale: The lowest and highest rating; a like is above their middle. By default it is learned privately.
         output: Also save the model here. If that fails, the same call again saves the same model, at no cost.
@@ -63,13 +65,15 @@ def build(
     """
     from reticent.engines.local import Build, Job
     from reticent.models.kinds import kind_named
+    from reticent.models.training import check_channel
 
     if not isinstance(no_privacy, bool):
         raise OptionError("no_privacy must be True or False.")
     if no_privacy and (epsilon is not None or delta is not None):
         raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
     guarantee = Guarantee(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)
-    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings)
+    check_channel(channel, [model], has_catalog=catalog is not None)
+    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel)
     if kind_named(model).recipe is None or log is None:
         return job.without_readers(model, output, Reporter(quiet))
     book, dataset = Ledger(ledger), dataset or job.dataset_name()
@@ -86,6 +90,7 @@ def evaluate(
     models: str | Sequence[str] | EllipsisType = ...,
     epsilons: float | Iterable[float | None] | EllipsisType | None = ...,
     delta: float = DEFAULT_DELTA,
+    channel: Literal["direct", "split"] = "direct",
     split: Literal["readers", "time"] | None = None,
     replay: str | None = None,
     periods: tuple[int, int] | None = None,
@@ -110,6 +115,7 @@ def evaluate(
     from reticent.engines.local import Job
     from reticent.evaluation.experiment import run_experiment
     from reticent.evaluation.replay import run_replay
+    from reticent.models.training import check_channel
 
     is_replay, reporter = replay is not None, Reporter(quiet)
     protocol = Protocol(
@@ -130,6 +136,7 @@ def evaluate(
     guarantees = [None if epsilon is None else Guarantee(epsilon, delta) for epsilon in sweep]
     if not names or not guarantees:
         raise OptionError("Give at least one model and one ε.")
-    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings)
+    check_channel(channel, names, has_catalog=catalog is not None)
+    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel)
     interactions, plan = job.read(reporter, names, need_time=protocol.split != "readers")
     return (run_replay if is_replay else run_experiment)(interactions, plan, names, guarantees, protocol, reporter)

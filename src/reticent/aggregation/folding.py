@@ -10,16 +10,15 @@ from reticent.aggregation.contributions import Contributions
 from reticent.aggregation.rates import Rates, Step
 from reticent.aggregation.totals import Totals
 from reticent.data.histories import Histories, Readers
+from reticent.models.cell_totals import CellTotals
 from reticent.models.counts import Audience, NoisyCounts, census
 from reticent.models.follows import MAX_FOLLOWED
 from reticent.models.pairs import PairFrame, weights_for
 from reticent.models.recipes import CENSUS_SHARE, Past, count, count_and_follow, count_and_pair
-from reticent.models.sums import Sums
+from reticent.models.sums import Sums, ranked
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.curator import WHOLE_BUDGET, Curator
 from reticent.privacy.obfuscation import STARS
-
-FOLDABLE = ("default", "covisitation", "trending", "popularity")
 
 _STARS_SHARE = 1
 _SECOND_CENSUS_SHARE = 7
@@ -35,6 +34,18 @@ class Folded:
     ageing: float
 
 
+@dataclass(frozen=True, repr=False)
+class Opened:
+    """An epoch of the split channel, which arrives summed and noised. All of its ids are public."""
+
+    ids: list[str]
+    totals: CellTotals
+
+    @property
+    def named(self) -> int:
+        return len(self.ids)
+
+
 def wants_order(model: str, totals: Totals) -> bool:
     """Whether the next epoch's budget goes to follows, and not to pairs."""
     return model == "covisitation" or (model == "default" and totals.trend.is_news)
@@ -42,7 +53,7 @@ def wants_order(model: str, totals: Totals) -> bool:
 
 def fold(
     earlier: Totals,
-    batch: Contributions,
+    batch: Contributions | Opened,
     curator: Curator,
     model: str,
     *,
@@ -55,7 +66,7 @@ def fold(
 
     Earlier epochs lose weight by the half-lives that this one lasted, but hardly any unless it had `enough` readers.
     """
-    arrivals = _take_census(batch, curator)
+    arrivals = batch.totals.audience() if isinstance(batch, Opened) else _take_census(batch, curator)
     sigma = curator.sigma(WHOLE_BUDGET)
     has_better = has_head_start or (earlier.epochs and arrivals.margin < sigma / float(earlier.audience.noise[0]))
     if has_better and arrivals.readers < arrivals.margin:
@@ -64,17 +75,22 @@ def fold(
     lengths = earlier.audience.plus(np.array([step.readers * math.log2(arrivals.typical_length)]), sigma, step)
     audience = Audience(sigma / float(lengths.noise[0]), arrivals.margin, 2 ** float(lengths.values[0]))
 
-    stars = curator.release(batch.total_of_all_ratings(star_shares), _STARS_SHARE)
-    before = earlier.for_items(batch.ids)
-    if wants_order(model, earlier):
+    before, stars = earlier.for_items(batch.ids), earlier.stars
+    if isinstance(batch, Contributions):
+        votes = curator.release(batch.total_of_all_ratings(star_shares), _STARS_SHARE)
+        stars = stars.plus(votes.values, votes.sigma, step)
+    if isinstance(batch, Opened):
+        counts = batch.totals.counts()
+        order, lately = ranked(_Lately(before, batch.named, step).with_counts(counts))
+        sums = Sums(audience, counts, batch.totals.pairs(), batch.totals.follows(lately[np.argsort(order)]))
+    elif wants_order(model, earlier):
         sums = count_and_follow(batch, len(batch.ids), curator, arrivals, _Lately(before, batch.named, step))
     elif model == "default":
         past = _AllAlong(before, batch.named, step, audience.readers)
         sums = count_and_pair(batch, len(batch.ids), curator, audience, past)
     else:
         sums = Sums(audience, count(batch, len(batch.ids), curator, _Lately(before, batch.named, step)))
-    all_stars = earlier.stars.plus(stars.values, stars.sigma, step)
-    totals = replace(_joined(before, sums, step), audience=lengths, stars=all_stars, epochs=earlier.epochs + 1)
+    totals = replace(_joined(before, sums, step), audience=lengths, stars=stars, epochs=earlier.epochs + 1)
     return Folded(totals, audience, sums.counts.is_complete, step.ageing)
 
 

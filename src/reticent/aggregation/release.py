@@ -8,14 +8,14 @@ import numpy as np
 from reticent.aggregation.closing import enough_for_news, enough_readers
 from reticent.aggregation.contributions import Contributions
 from reticent.aggregation.finishing import finished
-from reticent.aggregation.folding import fold
+from reticent.aggregation.folding import Opened, fold
 from reticent.aggregation.totals import Totals
 from reticent.models.contents import Contents
 from reticent.models.freshness import HOUR, is_brief
 from reticent.models.links import Links
 from reticent.models.listing import aged, half_life_of
 from reticent.privacy.accounting import Guarantee
-from reticent.privacy.curator import Curator
+from reticent.privacy.curator import WHOLE_BUDGET, Curator
 
 DEFAULT_HALF_LIFE = timedelta(days=30)
 
@@ -23,6 +23,7 @@ _EPOCHS_TO_COMPARE, _TIME_TO_COMPARE = 2, timedelta(days=4)
 _TIME_IF_UNSURE = timedelta(days=14)
 _EPOCHS_OF_GRACE = 3
 _SIGMAS_TO_KEEP = 3
+_WORTH_OF_BITS = 0.5  # of a reader by the direct channel, since few have just as many pairs as there are ones
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +60,11 @@ class Release:
         )
         return cls(Totals.none(), nothing)
 
+    @property
+    def recipe(self) -> str:
+        """The kind of model that the epochs learn."""
+        return "default" if self.head_start else self.model.name
+
     def is_news(self, listing: Contents | None) -> bool:
         """Whether epochs should be short. That goes by how fast reading moves, which the first few are there to
         show, and failing that by how fast the catalogue does."""
@@ -81,12 +87,12 @@ class Release:
         gone = (item for item in known if item not in listing.numbers)
         return listing.items + [item for item in gone if totals.absences.get(item, 0) < _EPOCHS_OF_GRACE]
 
-    def after(self, batch: Contributions, curator: Curator, period: Period) -> "Release":
+    def after(self, batch: Contributions | Opened, curator: Curator, period: Period) -> "Release":
         """With one more epoch, or this very release if the epoch changes nothing."""
         assert curator.guarantee  # a server never runs without privacy
         assert self.model.guarantee
         guarantee = self.model.guarantee.and_also(curator.guarantee) if self.model.epochs else curator.guarantee
-        name, enough = "default" if self.head_start else self.model.name, enough_readers(curator.guarantee)
+        name, enough = self.recipe, enough_readers(curator.guarantee)
         hours, half_lives = ((period.end - period.start) / unit for unit in (HOUR, period.half_life))
         folded = fold(
             self.totals,
@@ -102,14 +108,20 @@ class Release:
             same = guarantee == self.model.guarantee
             return self if same else replace(self, model=replace(self.model, guarantee=guarantee))
         totals = replace(folded.totals, seconds=self.totals.seconds + period.end - period.start)
-        live = finished(folded, name, guarantee)
+        channel = "split" if isinstance(batch, Opened) else "direct"
+        is_mixed = self.model.epochs and self.model.channel != channel
+        live = replace(finished(folded, name, guarantee), channel="mixed" if is_mixed else channel)
         if listing := period.listing:
             gone = batch.ids[len(listing.items) : batch.named]
             totals = replace(totals, absences={item: totals.absences.get(item, 0) + 1 for item in gone})
             live = aged(live, listing, period.end - period.start, period.end) if name == "default" else live
         head_start = 0 if totals.trend.is_news else self.head_start * folded.ageing
         on_offer = listing.items if listing else batch.ids[: batch.named]
-        if not head_start or head_start * _share_among(self.model, on_offer) <= (live.readers or 0):
+        worth: float = live.readers or 0
+        if isinstance(batch, Opened) and len(self.model.links):
+            # Here pairs begin an epoch later than counts, and are noisier, so the readers behind them are what counts.
+            worth = _WORTH_OF_BITS * curator.sigma(WHOLE_BUDGET) / totals.pairs.rates.noise.min(initial=np.inf)
+        if not head_start or head_start * _share_among(self.model, on_offer) <= worth:
             return Release(totals, live)
         return Release(totals, _with_news(self.model, live, head_start, enough_for_news(curator.guarantee)), head_start)
 
@@ -129,6 +141,7 @@ def _with_news(built: Contents, live: Contents, head_start: float, enough: int) 
         built.take(np.append(np.arange(len(built.items)), places[new])),
         items=built.items + [live.items[item] for item in new],
         guarantee=live.guarantee,
+        channel=live.channel,
         epochs=live.epochs + 1,
         half_life=live.half_life or built.half_life,
     )

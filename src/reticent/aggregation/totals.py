@@ -95,7 +95,8 @@ class Totals:
 
     def star_shares(self) -> list[float]:
         """How often each number of stars is given. The more noise there is, the nearer this stays to even shares."""
-        weights = np.maximum(self.stars.values, 0) + self.stars.noise if self.epochs else np.ones(len(STARS))
+        is_known = self.stars.exposure.all()  # the split channel carries no stars
+        weights = np.maximum(self.stars.values, 0) + self.stars.noise if is_known else np.ones(len(STARS))
         shares: list[float] = (weights / weights.sum()).round(4).tolist()
         return shares
 

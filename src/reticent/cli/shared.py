@@ -46,6 +46,9 @@ def add_training_options(parser: ArgumentParser, *, needs_log: bool = True) -> N
         help="the public list of items: a table or a feed; repeat it for several",
     )
     parser.add_argument("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
+    parser.add_argument(
+        "--channel", choices=("direct", "split"), help="split learns only what two servers could (default: direct)"
+    )
     add_embeddings_option(parser)
     add_quiet_option(parser)
     add_reading_options(parser)
@@ -89,7 +92,7 @@ def reading_keywords(options: Namespace) -> dict[str, Any]:
 
 
 def training_keywords(options: Namespace) -> dict[str, Any]:
-    return given(options, "catalog", "delta", "embeddings", "quiet") | reading_keywords(options)
+    return given(options, "catalog", "channel", "delta", "embeddings", "quiet") | reading_keywords(options)
 
 
 def given(options: Namespace, *names: str) -> dict[str, Any]:

@@ -37,6 +37,7 @@ class Job:
     catalog_options: CatalogOptions
     rating_scale: RatingScale | None
     embeddings: str | None = None
+    channel: str = "direct"
 
     def read(self, reporter: Reporter, models: list[str], *, need_time: bool = False) -> tuple[Interactions, Plan]:
         """For any of these models."""
@@ -53,7 +54,7 @@ class Job:
             is_dated = bool(listing and listing.details.published)
             log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_timely or is_dated)
         reporter.notes(log.notes)
-        return log, Plan(listing=listing, rating_scale=self.rating_scale)
+        return log, Plan(listing=listing, rating_scale=self.rating_scale, channel=self.channel)
 
     def listing(self, reporter: Reporter) -> Contents | None:
         if self.catalog is None:
@@ -95,6 +96,7 @@ class Job:
             self.catalog_options,
             self.rating_scale,
             self.embeddings,
+            *[self.channel] * (self.channel != "direct"),  # a direct build that waits in a ledger is known without it
         ]
 
     def inputs(self) -> list[object]:

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from reticent.aggregation.closing import Schedule, count_share, draw_crossing
 from reticent.aggregation.contributions import Contributions
-from reticent.aggregation.folding import FOLDABLE
+from reticent.aggregation.folding import Opened
 from reticent.aggregation.release import DEFAULT_HALF_LIFE, Period, Release
+from reticent.aggregation.split import next_cells
 from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions
 from reticent.errors import DataError, OptionError
@@ -24,9 +25,11 @@ from reticent.evaluation.results import Evaluation, Protocol, Result
 from reticent.evaluation.sharers import Devices, Everyone
 from reticent.evaluation.timeline import Reads, Timeline
 from reticent.models.batch import BatchRanker, Queries
+from reticent.models.cell_recipes import noisy_total
+from reticent.models.cells import Cells
 from reticent.models.contents import Contents
 from reticent.models.freshness import is_brief
-from reticent.models.kinds import kind_named
+from reticent.models.kinds import FOLDABLE, kind_named
 from reticent.models.listing import half_life_of, listed
 from reticent.models.model import Model
 from reticent.models.neighbours import NOTHING
@@ -54,6 +57,7 @@ class _Site(NamedTuple):
     periods: dict[int, Reads]
     listing: Contents | None
     protocol: Protocol
+    channel: str
 
 
 def run_replay(
@@ -86,7 +90,7 @@ def run_replay(
         )
     # What is in stock today says nothing of then.
     listing = plan.listing and replace(plan.listing, details=replace(plan.listing.details, stock=None))
-    site = _Site(timeline, ids.to_list(), periods, listing, protocol)
+    site = _Site(timeline, ids.to_list(), periods, listing, protocol, plan.channel)
 
     runs, results = list(product(models, guarantees)), []
     repeats = [protocol.draws if guarantee else 1 for _, guarantee in runs]
@@ -166,6 +170,7 @@ class _Server:
         self._sharers = Devices(site.timeline, sharers, self._cost, rng) if sharers else Everyone(site.timeline)
         self.release, self._epoch = Release.first(self._guarantee, name), 0
         self._held: list[Histories] = []
+        self._cells: Cells | None = None
 
     def take(self, reads: Reads, start: float, end: float) -> None:
         """One period's reads. At its end the epoch closes, if it may."""
@@ -177,6 +182,8 @@ class _Server:
         if not self._held:
             self._opened, self._share = start, count_share(self._cost.rho, schedule.min_readers)
             self._crossing = draw_crossing(self._cost.rho, self._share)
+            if self._site.channel == "split" and (at_opening := _listing_at(self._site.listing, start)):
+                self._cells = next_cells(self.release, at_opening, self._guarantee)
         self._held.append(self._sharers.contributions(reads, self._epoch, is_news=is_news))
         if not schedule.closes(timedelta(seconds=end - self._opened), sum(map(len, self._held)), self._crossing):
             return
@@ -185,7 +192,9 @@ class _Server:
             if self._share:
                 curator.spend(self._share)
             period = Period(self._opened, end, DEFAULT_HALF_LIFE.total_seconds(), listing)
-            self.release = self.release.after(self._batch(listing), curator, period)
+            batch, cells = self._batch(listing), self._cells
+            opened = cells and Opened(batch.ids, noisy_total(batch, batch.ids, cells, curator, curator.remaining))
+            self.release = self.release.after(opened or batch, curator, period)
         self._held, self._epoch = [], self._epoch + 1
 
     def _batch(self, listing: Contents | None) -> Contributions:

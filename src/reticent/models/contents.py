@@ -1,5 +1,6 @@
 """Everything that a model consists of. In a private model all of it is public or noised."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from reticent.models.groups import Groups
 from reticent.models.links import Links
 from reticent.models.parts import Part
 from reticent.privacy.accounting import Guarantee
+from reticent.privacy.halves import epsilon_against_one_server
 
 _MOST_GROWTH = 30.0  # of an item's links with its popularity, whose ratio may be mostly noise
 
@@ -31,6 +33,8 @@ class Contents:
     name: str
     """Of the recipe, as given to --model."""
     guarantee: Guarantee | None
+    channel: str = "direct"
+    """By which readers' data was summed: "direct", "split", or "mixed" if some came by each."""
     epochs: int = 1
     """How many separately noised releases are folded in."""
     from_catalog: bool
@@ -55,6 +59,13 @@ class Contents:
     def is_news(self) -> bool:
         """Whether items are gone within days, so that only a reader's latest reads are worth sharing."""
         return self.follows is not None or freshness.is_brief(self.half_life)
+
+    @property
+    def one_server_epsilon(self) -> float | None:
+        """The weaker ε that holds against either server of the split channel, rounded up."""
+        if self.channel == "direct" or not self.guarantee or not self.guarantee.epsilon:
+            return None
+        return math.ceil(epsilon_against_one_server(self.guarantee) * 1000) / 1000
 
     @property
     def has_short_term(self) -> bool:

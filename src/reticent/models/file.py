@@ -34,6 +34,7 @@ _MAGIC = b"RETICENT"
 _PREAMBLE = struct.Struct("<8sI32s")  # magic, version, SHA-256 of all that follows
 _HEADER_SIZE = struct.Struct("<I")
 _MAX_MAGNITUDE = 1e20  # of a link or a popularity, so that no score can overflow
+_OPTIONAL: dict[str, Any] = {"details": {}, "half_life": None, "parts": {}, "channel": "direct"}
 _PARTS: dict[str, tuple[str, type[Part]]] = {
     "words": ("features", Words),
     "embeddings": ("features", Embeddings),
@@ -65,6 +66,8 @@ def encode(contents: Contents) -> bytes:
         "half_life": contents.half_life,
         "parts": {name: {key: getattr(part, key).shape for key in part.TYPES} for name, part in parts.items()},
     }
+    if contents.channel != "direct":
+        header |= {"channel": contents.channel, "one_server_epsilon": contents.one_server_epsilon}
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)  # a browser's typed arrays must start at a multiple of their size
     arrays = {"popularity": contents.popularity, **vars(links)}
@@ -139,7 +142,7 @@ def _padding(offset: int, kind: str) -> int:
 
 def _parse(body: bytes) -> Contents:
     start = offset = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
-    header = {"details": {}, "half_life": None, "parts": {}} | json.loads(body[_HEADER_SIZE.size : offset].decode())
+    header = _OPTIONAL | json.loads(body[_HEADER_SIZE.size : offset].decode())
     _check_header(header)
     arrays: dict[str, NDArray[Any]] = {}
     for name, kind, shape in _layout(header):
@@ -158,6 +161,7 @@ def _parse(body: bytes) -> Contents:
     return Contents(
         name=header["model"],
         guarantee=_guarantee(header),
+        channel=header["channel"],
         epochs=header["epochs"],
         from_catalog=header["from_catalog"],
         readers=header["readers"],
@@ -196,6 +200,7 @@ def _check_header(header: dict[str, Any]) -> None:
     counts = [header[name] for name in ("learned", "rank", "pairs", "epochs")] + [header["readers"] or 0]
     _require(_all_of(int, counts) and min(counts) >= 0 and type(header["from_catalog"]) is bool)
     _require(header["learned"] <= min(len(items), MAX_LEARNED_ITEMS) and header["rank"] <= MAX_RANK)
+    _require(header["channel"] in ("direct", "split", "mixed"))
     _require(header["half_life"] is None or 1 <= header["half_life"] < 1e12)
     _require(_all_of(str, items) and len(set(items)) == len(items))
     _require(titles is None or (_all_of(str, titles) and len(titles) == len(items)))

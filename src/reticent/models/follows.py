@@ -18,9 +18,9 @@ from reticent.privacy.curator import Noisy
 
 MAX_FOLLOWED = 400
 LIFT_STEP = 1 / 8
+CHANCE_VARIANCE = 0.7  # of a cell's sum, for each unit of it: readers add a little under 1 each
 
 _WEIGHT_EXPONENT = -0.4  # as for pairs, rarer items need more of the bound
-_CHANCE_VARIANCE = 0.7  # of a cell's sum, for each unit of it: readers add a little under 1 each
 _THEMES = 6
 _RIDGE = 2  # on each item's themes, and on how often it is followed at all
 _GIVE_ALL = 0.15
@@ -45,7 +45,7 @@ class Follows(Part):
         return type(self)(items[items >= 0].astype(np.uint32), self.lifts[np.ix_(items >= 0, items >= 0)])
 
 
-def onward(histories: Histories) -> Histories:
+def onward(histories: Histories, rolls: NDArray[np.float64] | None = None) -> Histories:
     """What each reader went on to from another item, which tells more of what to suggest than where they came in.
 
     A reader who went on to nothing gives everything. So do a few at random, or the ways in would never be counted.
@@ -53,7 +53,8 @@ def onward(histories: Histories) -> Histories:
     if histories.after is None:
         return histories
     follows = histories.after >= 0
-    gives_all = ~histories.reduce(np.logical_or, follows) | (np.random.default_rng().random(len(histories)) < _GIVE_ALL)
+    rolls = np.random.default_rng().random(len(histories)) if rolls is None else rolls
+    gives_all = ~histories.reduce(np.logical_or, follows) | (rolls < _GIVE_ALL)
     return histories.where(follows | histories.spread(gives_all))
 
 
@@ -95,12 +96,12 @@ class FollowEvidence:
         return cls(np.zeros(0, np.intp), *np.zeros((2, 0, 0), np.float32))
 
     @classmethod
-    def of(cls, noisy: Noisy, items: NDArray[np.intp], counts: NDArray[np.float64]) -> "FollowEvidence":
-        observed, usual = noisy.values.reshape(len(items), len(items)), counts * follow_weights(counts)
-        expected = np.outer(usual, usual)
+    def of(cls, noisy: Noisy, items: NDArray[np.intp], usual: NDArray[np.float64]) -> "FollowEvidence":
+        """`usual` is each item's count, times the weight that it has in the sums."""
+        observed, expected = noisy.values.reshape(len(items), len(items)), np.outer(usual, usual)
         np.fill_diagonal(expected, 0)
         expected *= max(float(np.vdot(observed, expected)), 0) / np.vdot(expected, expected)
-        weights = expected / (noisy.sigma**2 + _CHANCE_VARIANCE * expected + 1e-9)
+        weights = expected / (noisy.sigma**2 + CHANCE_VARIANCE * expected + 1e-9)
         return cls(items, *np.array([weights * (observed - expected), weights * expected], np.float32))
 
     def take(self, places: NDArray[np.intp]) -> "FollowEvidence":

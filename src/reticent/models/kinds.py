@@ -28,6 +28,9 @@ KINDS = {
     "acr": Kind(grouping.usage_profiles),
 }
 
+FOLDABLE = ("default", "covisitation", "trending", "popularity")
+"""Those that a server can learn, by either channel."""
+
 
 def kind_named(name: str) -> Kind:
     if name not in KINDS:

@@ -87,7 +87,7 @@ def count_and_follow(
 
     places, weights = places_for(order[:size], items), follow_weights(counts[:size])
     sums = readers.total(lambda block: follow_sums(block.renumber(places), weights, fades=fades))
-    evidence = FollowEvidence.of(curator.release(sums, curator.remaining), order[:size], counts[:size])
+    evidence = FollowEvidence.of(curator.release(sums, curator.remaining), order[:size], counts[:size] * weights)
     return Sums(audience, tally.counts, follows=evidence)
 
 

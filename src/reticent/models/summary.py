@@ -20,6 +20,8 @@ def figures(model: Contents) -> dict[str, Any]:
         "unit": guarantee and guarantee.unit,
         "epsilon": guarantee and guarantee.epsilon,
         "delta": guarantee and guarantee.delta,
+        "channel": model.channel,
+        "one_server_epsilon": model.one_server_epsilon,
         "epochs": model.epochs,
         "readers": model.readers,
         "items": len(model.items),
@@ -34,7 +36,7 @@ def figures(model: Contents) -> dict[str, Any]:
 
 
 def in_words(model: Contents) -> list[str]:
-    return [_guarantee(model), _coverage(model), *_other_signals(model), *_advice(model)]
+    return [_guarantee(model), *_channel(model), _coverage(model), *_other_signals(model), *_advice(model)]
 
 
 def _guarantee(model: Contents) -> str:
@@ -52,6 +54,19 @@ def _guarantee(model: Contents) -> str:
         f"{stated} Whatever anyone concludes from this file was at most {math.exp(epsilon):,.2f} times as likely "
         f"with any one {unit} in the data as without, give or take a chance of δ."
     )
+
+
+def _channel(model: Contents) -> list[str]:
+    if (epsilon := model.one_server_epsilon) is None or model.guarantee is None:
+        return []
+    weaker = f"Against either server alone, which knows its own half of the noise, ε is {epsilon:g}"
+    if model.channel == "mixed":
+        return [
+            f"Some readers came by the direct channel or from a log, and some by the split one. {weaker} for those."
+        ]
+    if model.guarantee.unit == "reader":
+        return [f"Built from a log as the split channel's two servers would learn it. {weaker}."]
+    return [f"Summed by the split channel's two servers, of which neither sees a history. {weaker}."]
 
 
 def _coverage(model: Contents) -> str:

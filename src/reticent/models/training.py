@@ -1,6 +1,7 @@
 """From a log in memory to a model. Nothing is read, written or charged here."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +12,10 @@ from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
 from reticent.data.sequences import with_order
 from reticent.errors import DataError, OptionError
-from reticent.models import clock
+from reticent.models import cell_recipes, clock
 from reticent.models.contents import Contents
 from reticent.models.freshness import is_brief
-from reticent.models.kinds import kind_named
+from reticent.models.kinds import FOLDABLE, kind_named
 from reticent.models.listing import aged, listed, require_something_to_rank_by
 from reticent.models.matching import matched
 from reticent.models.model import Model
@@ -33,6 +34,19 @@ class Plan:
     listing: Contents | None = None
     """The catalogue, from `describe`."""
     rating_scale: RatingScale | None = None
+    channel: str = "direct"
+
+
+def check_channel(channel: str, models: Iterable[str], *, has_catalog: bool) -> None:
+    if channel not in ("direct", "split"):
+        raise OptionError(f"--channel must be direct or split, not {channel!r}.")
+    for name in models if channel == "split" else ():
+        if kind_named(name).recipe and name not in FOLDABLE:
+            raise OptionError(f"--channel split takes --model {', '.join(FOLDABLE)}, not {name}.")
+        if not has_catalog:
+            raise OptionError(
+                "--channel split needs a --catalog. Its servers see no item's id, so the list of items must be public."
+            )
 
 
 def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = SILENT) -> Model:
@@ -64,10 +78,14 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         liked, seconds, recipe = lately, clock.RECENT_SECONDS, recipe if kind.is_timely else covisitation
     elif kind.is_timely:
         liked = replace(with_order(log, liked)[0], strengths=np.ones_like(liked.strengths))
-    learned = recipe(liked.renumber(places), len(ids), curator)
+    if plan.channel == "split":
+        name = "covisitation" if recipe is covisitation else plan.model
+        learned = cell_recipes.learn(name, liked.renumber(places), ids.to_list(), curator)
+    else:
+        learned = recipe(liked.renumber(places), len(ids), curator)
 
     contents = learned.contents(plan.model, ids.gather(learned.items).to_list(), curator.guarantee)
-    contents = replace(contents, rating_scale=scale)
+    contents = replace(contents, rating_scale=scale, channel=plan.channel)
     if listing is None:
         return Model(contents)
     if published:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from reticent.privacy.accounting import Cost, Guarantee
 from reticent.privacy.bounds import BOUND
+from reticent.privacy.halves import half_of
 from reticent.privacy.noise import discrete_gaussian
 from reticent.privacy.selection import threshold
 
@@ -66,6 +67,11 @@ class Curator:
         passed = noisy > (threshold(self._integer_sigma(share), self.cost.selection_delta) if self.cost else 0)
         passed[:named] = True
         return touched[passed], Noisy(noisy[passed] / BOUND, self.sigma(share))
+
+    def half_of_the_noise(self, size: int, share: int) -> NDArray[np.int64]:
+        """What each of two servers adds in place of `release`. See `halves`."""
+        self.spend(share)
+        return discrete_gaussian(half_of(self._integer_sigma(share)), size)
 
     def spend(self, share: int) -> None:
         """Take a share off what remains. Called from outside, it pays for a mechanism that ran elsewhere."""
