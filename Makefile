@@ -1,19 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint web benchmark
+NODE_MODULES := web/node_modules/.package-lock.json
 
 demo: .venv/has-base
 	@$(BIN)/reticent demo
 
-test: .venv/has-test
+test: .venv/has-test $(NODE_MODULES)
 	$(BIN)/pytest
 
-lint: .venv/has-lint
+lint: .venv/has-lint $(NODE_MODULES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm --prefix web run --silent check
+
+web: $(NODE_MODULES)
+	npm --prefix web run --silent build
 
 benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/accuracy.py
@@ -22,6 +27,10 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/content.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
+
+$(NODE_MODULES): web/package-lock.json
+	npm --prefix web ci --silent --ignore-scripts --no-audit
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -3,12 +3,14 @@
 import logging
 from argparse import ArgumentParser, Namespace
 
+from reticent import api
 from reticent.cli import shared
 from reticent.errors import OptionError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
+    add("--demo", action="store_true", help="show a made-up news site on top, with made-up readers; nothing is kept")
     add("--config", metavar="FILE", help="a TOML file of these options")
     add("--catalog", metavar="FILE", action="append", help="the public list of items, read again whenever it changes")
     add(
@@ -55,4 +57,10 @@ def run(options: Namespace) -> None:
         raise OptionError(f"serve needs {error.name}. Install it with: pip install 'reticent[server]'") from error
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("reticent").setLevel(logging.INFO)
-    serve(Settings.of(shared.given(options, *Settings.__dataclass_fields__), options.config))
+    given = shared.given(options, *Settings.__dataclass_fields__)
+    if options.demo:
+        from reticent.server.demo.run import serve_demo
+
+        serve_demo(given | shared.given(options, "config"), api.build)
+    else:
+        serve(Settings.of(given, options.config))

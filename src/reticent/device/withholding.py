@@ -54,7 +54,7 @@ def _covers(withheld: Withheld, contents: Contents, number: int) -> bool:
 
 def _close_to(name: str, contents: Contents) -> list[str]:
     plain, labels = plain_name(name), _labels(contents)
-    return [] if plain in labels else get_close_matches(plain, labels, cutoff=_LIKENESS)
+    return [] if plain in labels else get_close_matches(plain, labels, len(labels) or 1, _LIKENESS)
 
 
 @lru_cache(maxsize=1)

@@ -7,16 +7,16 @@ from collections.abc import Iterable
 import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from reticent.data.options import CatalogOptions
 from reticent.server import catalogs, operations
-from reticent.server.dashboard import POLICY, dashboard
+from reticent.server.dashboard import dashboard
 from reticent.server.faults import Faults
 from reticent.server.limits import Refused, read_body
 from reticent.server.openapi import Republished, Rollback
-from reticent.server.replies import NEVER_CACHED, json_reply
+from reticent.server.replies import json_reply
 from reticent.server.state import State
 from reticent.server.status import Status, status
 
@@ -41,7 +41,7 @@ class Admin:
         return status(self._state, self._faults.current)
 
     def _dashboard(self, request: Request) -> Response:
-        return HTMLResponse(dashboard(self.status(request)), headers=NEVER_CACHED | {"Content-Security-Policy": POLICY})
+        return dashboard(self.status(request))
 
     async def _catalog(self, request: Request) -> Response:
         self._require_token(request)

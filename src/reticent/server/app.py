@@ -1,6 +1,7 @@
 """The routes that anyone may use, and the application that holds them all."""
 
 import logging
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -19,7 +20,8 @@ from reticent.server.intake import Intake
 from reticent.server.limits import RateLimit, Refused
 from reticent.server.metrics import Metrics
 from reticent.server.openapi import description
-from reticent.server.replies import NEVER_CACHED, json_reply, refusal
+from reticent.server.replies import FOR_ANY_SITE, NEVER_CACHED, cacheable, json_reply, refusal
+from reticent.server.scripts import SCRIPT_PATH, script
 from reticent.server.state import State
 from reticent.server.statement import STATEMENT_PATH, statement
 from reticent.wire.contribution import UPLOAD_PATH
@@ -34,14 +36,23 @@ _LONGEST_CACHING = 60
 
 
 class App:
-    def __init__(self, state: State, faults: Faults, rate_limit: int, catalog_options: CatalogOptions) -> None:
+    def __init__(
+        self,
+        state: State,
+        faults: Faults,
+        rate_limit: int,
+        catalog_options: CatalogOptions,
+        pages: Sequence[Route] = (),
+    ) -> None:
         self._state, self._faults = state, faults
         self._intake = Intake(state.inbox, RateLimit(rate_limit), faults)
         self._admin = Admin(state, catalog_options, faults)
         index = {"model": MODEL_PATH, "statement": STATEMENT_PATH, "api": "/openapi.json", "dashboard": "/dashboard"}
         api = description(version("reticent"))
         routes = [
+            *pages,
             Route(MODEL_PATH, self._model),
+            Route(SCRIPT_PATH, script),
             Route(UPLOAD_PATH, _no_such_epoch, methods=["POST"]),
             Route(STATEMENT_PATH, lambda _: json_reply(statement(state.current, rate_limit))),
             Route("/", lambda _: json_reply(index)),
@@ -64,11 +75,7 @@ class App:
         """The file is compressed within, so it has one encoding and one tag wherever it is cached."""
         current = self._state.current
         seconds = min(int(current.rules.schedule.shortest.total_seconds()) // 20, _LONGEST_CACHING)
-        headers = {"ETag": current.etag, "Cache-Control": f"public, max-age={seconds}, stale-if-error=86400"}
-        held = [tag.strip().removeprefix("W/") for tag in request.headers.get("if-none-match", "").split(",")]
-        if current.etag in held or "*" in held:
-            return Response(None, 304, headers)
-        return Response(current.file, 200, headers, "application/octet-stream")
+        return cacheable(request, current.file, current.etag, seconds, "application/octet-stream")
 
     async def _health(self, _: Request) -> Response:
         if REFRESHING in self._faults.current:
@@ -82,7 +89,7 @@ class App:
 
 
 async def _no_such_epoch(_: Request) -> Response:
-    raise Refused(404, "no_such_epoch", "An epoch is named by its number.")
+    raise Refused(404, "no_such_epoch", "An epoch is named by its number.", FOR_ANY_SITE)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

@@ -6,9 +6,12 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+from starlette.responses import HTMLResponse
+
+from reticent.server.replies import NEVER_CACHED
 from reticent.server.status import EpochStatus, Status
 
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}
 
 _STATES = {
     "open": "collecting",
@@ -21,7 +24,11 @@ _STATES = {
 }
 
 
-def dashboard(status: Status) -> str:
+def dashboard(status: Status) -> HTMLResponse:
+    return HTMLResponse(_page(status), headers=NEVER_CACHED | _POLICY)
+
+
+def _page(status: Status) -> str:
     model, open_epoch = status.model, status.epochs[0]
     notices = [f"{task} is failing. {fault}" for task, fault in status.faults.items()] + status.notices
     most = max(status.min_readers, *(epoch.contributions for epoch in status.epochs), 1)

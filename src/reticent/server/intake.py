@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 from reticent.server.faults import Faults
 from reticent.server.inbox import Inbox, Outcome, Upload
 from reticent.server.limits import RateLimit, Refused, read_body
-from reticent.server.replies import refusal
+from reticent.server.replies import FOR_ANY_SITE, refusal
 from reticent.wire.contribution import LATE, MAX_BYTES, UPLOAD_PATH, Message
 
 MAX_WAITING = 10_000
@@ -20,7 +20,8 @@ _LARGEST_WRITE = 2000
 
 _PATH = re.compile(UPLOAD_PATH.format(epoch="([0-9]{1,9})"))
 _DECODER = msgspec.json.Decoder(Message)
-_STORED = {"type": "http.response.start", "status": 204, "headers": []}, {"type": "http.response.body"}
+_HEADERS = [(name.lower().encode(), value.encode()) for name, value in FOR_ANY_SITE.items()]
+_STORED = {"type": "http.response.start", "status": 204, "headers": _HEADERS}, {"type": "http.response.body"}
 _REFUSALS = {
     Outcome.LATE: (409, LATE, "That epoch has closed, and nothing was stored."),
     Outcome.EARLY: (404, "no_such_epoch", "That epoch has not begun."),
@@ -51,7 +52,7 @@ class Intake:
             await self._store(epoch, await read_body(scope, receive, MAX_BYTES))
         except Refused as refused:
             self.outcomes[refused.error] += 1
-            await refusal(refused)(scope, receive, send)
+            await refusal(refused, FOR_ANY_SITE)(scope, receive, send)
             return
         self.outcomes["stored"] += 1
         await send(_STORED[0])

@@ -11,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import uvicorn
+from starlette.routing import Route
 
 from reticent.aggregation.closing import fewest_countable
 from reticent.data.embeddings import embed
@@ -37,8 +38,11 @@ _WAIT_FOR_FEEDS = 3.0  # so that the first model served has their items, unless 
 _OBJECTS_PER_COLLECTION = 50_000
 
 
-def serve(settings: Settings) -> None:
-    """Until interrupted. Whatever can be refused is refused before the state is touched."""
+def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = None) -> None:
+    """Until interrupted. Whatever can be refused is refused before the state is touched.
+
+    `pages` are a site to show in front of the server's own routes.
+    """
     rules, options = settings.rules(), _catalog_options(settings)
     watched = CatalogFile(settings.catalog_files, options) if settings.catalog_files else None
     feeds = [FeedAddress.of(text) for text in settings.feeds]
@@ -62,7 +66,7 @@ def serve(settings: Settings) -> None:
             _repeat("Storing the feeds' items", poller.step, _TICK, faults)
             poller.has_polled.wait(_WAIT_FOR_FEEDS)
         config = uvicorn.Config(
-            App(state, faults, settings.rate_limit, options),
+            App(state, faults, settings.rate_limit, options, pages(state) if pages else ()),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -151,5 +155,6 @@ def _greet(state: State, listener: socket.socket) -> None:
     url, manifest = f"http://{f'[{host}]' if ':' in host else host}:{port}", state.current.manifest
     log.info("Each contribution has ε = %g and δ = %g.", manifest.epoch.epsilon, manifest.epoch.delta)
     log.info("The signing key is %s.", manifest.signers[-1].key)
+    log.info('A page\'s script tag is <script src="%s/web/reticent.js" defer></script>', url)
     log.info("The dashboard is at %s/dashboard. Its password is the token in %s.", url, state.keys.token_file)
     log.info("Serving on %s", url)

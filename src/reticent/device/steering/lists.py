@@ -25,6 +25,7 @@ _DEPTH = 500  # of the model's own list; the items below it all score 0, and sta
 _PRIOR_LIKES = 5  # with this many, what the reader said has lost half of the weight that it will lose
 _LEAST_WEIGHT = 1 / 3
 _MATCHES_TO_HALVE = 10
+_MOST_LOWERED = 0.5  # of the score of the item that is most like what was disliked
 _PAGE_WEIGHT = 3  # against the whole history's 1
 
 
@@ -61,12 +62,15 @@ class _Scores:
         self.reasons[items] = np.where(is_greatest, np.array(reasons, object), self.reasons[items])
 
     def add_ranked(self, ranked: Ranked, relation: str, weight: float, *, with_popular: bool) -> None:
-        items, scores, causes = (column[ranked.items != NOTHING] for column in ranked)
-        above = scores.astype(np.float64) - scores.min(initial=0)
-        part, is_caused = weight * above / (above.max(initial=0) or 1), causes != NOTHING
+        items, spread, causes = _spread(ranked)
+        part, is_caused = weight * spread, causes != NOTHING
         self.values[items[~is_caused]] += part[~is_caused] * with_popular
         names = self._contents.names
         self.add(items[is_caused], part[is_caused], [relation + names[cause] for cause in causes[is_caused].tolist()])
+
+    def lower(self, similar: Ranked) -> None:
+        items, spread, causes = _spread(similar)
+        self.values[items] *= 1 - _MOST_LOWERED * spread * (causes != NOTHING)
 
     def order(self, among: NDArray[np.bool_]) -> NDArray[np.intp]:
         items = np.flatnonzero(among)
@@ -75,7 +79,7 @@ class _Scores:
 
 def recommend(reader: Reader, request: Request) -> list[Recommendation]:
     history, latest = reader.history(), sitting(reader.events, reader.now)
-    if request.reading is not None or reader.steering.reorders:
+    if request.reading is not None or reader.steering.reorders or _disliked(reader, history):
         return request.listed(reader.model.contents, _steered(reader, request, history, latest))
     return reader.model.recommend(
         history,
@@ -109,6 +113,8 @@ def _steered(
     if reading is not None:
         similar = ranker.rank(query_of([reading], None, contents), _DEPTH, popularity_weight=LINKS_ALONE)
         scores.add_ranked(similar, "similar to ", _PAGE_WEIGHT, with_popular=False)
+    if disliked := _disliked(reader, history):
+        scores.lower(ranker.rank(query_of(disliked, None, contents), _DEPTH, popularity_weight=LINKS_ALONE))
     is_lifted = _lift(scores, reader, scores.order(is_open), len(liked))
 
     order, others = scores.order(is_open), iter(list[int]())
@@ -120,6 +126,17 @@ def _steered(
     usual = variety.diversified(contents, order, scores.values, steering.diversity)
     for item, explores in variety.explored(usual, others, steering.exploration):
         yield item, EXPLORING if explores else scores.reasons[item]
+
+
+def _disliked(reader: Reader, history: dict[str, float]) -> list[str]:
+    return [item for item, strength in history.items() if not strength and item in reader.model.contents.numbers]
+
+
+def _spread(ranked: Ranked) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.intp]]:
+    """The items, their scores from 1 down to 0, and their causes."""
+    items, scores, causes = (column[ranked.items != NOTHING] for column in ranked)
+    above = scores.astype(np.float64) - scores.min(initial=0)
+    return items, above / (above.max(initial=0) or 1), causes
 
 
 def _lift(scores: _Scores, reader: Reader, order: NDArray[np.intp], likes: int) -> NDArray[np.bool_]:

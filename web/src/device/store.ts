@@ -1,0 +1,114 @@
+// Where the state is: in the database while the reader is remembered, and otherwise in this page alone.
+
+import { codeOf, fail } from "../errors";
+import { destroy, resultOf, transaction } from "./database";
+import { newProfile, type State } from "./state";
+
+export const MODEL_RECORD = "model";
+
+const KEYS = ["profile", "consent", "banner", "ledger"] as const;
+
+/** `save` keeps the changes made to the state. The work may be run twice, and must not wait for anything. */
+export type Work<T> = (state: State, isStored: boolean, save: () => void) => T;
+
+async function read(records: IDBObjectStore): Promise<Partial<State>> {
+  const values = await Promise.all(KEYS.map((key) => resultOf(records.get(key))));
+  return Object.fromEntries(KEYS.map((key, place) => [key, values[place]]));
+}
+
+function write(records: IDBObjectStore, state: Partial<State>): void {
+  for (const key of KEYS) state[key] ? records.put(state[key], key) : records.delete(key);
+}
+
+const remove = (...keys: string[]) => transaction((records) => keys.map((key) => records.delete(key))).catch(() => {});
+
+export class Store {
+  #unstored: State = { profile: newProfile() };
+  #last: Promise<unknown> = Promise.resolve();
+
+  /** If it cannot be saved, it fails, and the records named are deleted in its stead. */
+  change<T>(work: Work<T>, dropped: (keyof State)[] = []): Promise<T> {
+    return this.#inTurn(async () => {
+      for (const expendable of [[MODEL_RECORD], ["consent", ...dropped]]) {
+        try {
+          return await this.#run(work, true);
+        } catch (error) {
+          if (codeOf(error) !== "unexpected") throw error;
+          // What was lost may have been the reader's wish to share less, so sharing stops.
+          await remove(...expendable);
+        }
+      }
+      fail("storage", "The browser's storage is blocked or full, so sharing is off.");
+    });
+  }
+
+  /** Goes on without saving, or without the database, if it must. */
+  read<T>(work: Work<T>): Promise<T> {
+    const orElse = (next: () => T | Promise<T>) => (error: unknown) =>
+      codeOf(error) === "unexpected" ? next() : Promise.reject(error);
+    return this.#inTurn(() =>
+      this.#run(work, true)
+        .catch(orElse(() => this.#run(work, false)))
+        .catch(orElse(() => work(structuredClone(this.#unstored), false, () => {}))),
+    );
+  }
+
+  /** Keep what this page has gathered, and all that follows. */
+  begin(byBanner: boolean): Promise<void> {
+    return this.#inTurn(async () => {
+      await transaction(async (records) => {
+        const stored = await read(records);
+        if (byBanner && stored.banner?.remember) return;
+        const state = stored.profile ? stored : this.#unstored;
+        const banner = { ...stored.banner, ...state.banner, ...(byBanner && { remember: true }) };
+        write(records, { ...state, banner, ledger: stored.ledger });
+      }, true).catch(() => fail("storage", "The browser's storage is blocked or full, so nothing is remembered."));
+    });
+  }
+
+  /** The ledger stays, or switching off and on would lift the cap. */
+  end(byBanner: boolean): Promise<void> {
+    return this.#inTurn(async () => {
+      const isEmpty = await transaction(async (records) => {
+        const { profile, banner, ledger } = await read(records);
+        if (profile) this.#unstored = { profile: newProfile() };
+        const outlasts = !byBanner && (banner?.remember || banner?.share);
+        for (const key of ["profile", "consent", MODEL_RECORD, ...(outlasts ? [] : ["banner"])]) records.delete(key);
+        return !outlasts && !ledger?.length;
+      });
+      if (isEmpty) await destroy();
+    });
+  }
+
+  async #run<T>(work: Work<T>, maySave: boolean): Promise<T> {
+    let stored: Partial<State> = {};
+    let isChanged = false;
+    const save = () => {
+      isChanged = maySave;
+    };
+    const done = await transaction(async (records) => {
+      stored = await read(records);
+      if (!stored.profile) return undefined;
+      const result = work(stored as State, true, save);
+      if (isChanged) write(records, stored);
+      return { result };
+    });
+    if (done) {
+      // Or what the page gathered before would come back after an erasure in another tab.
+      this.#unstored = { profile: newProfile() };
+      return done.result;
+    }
+    const { ledger, banner } = stored;
+    const state = structuredClone({ ...this.#unstored, ledger, banner: { ...banner, ...this.#unstored.banner } });
+    const result = work(state, false, save);
+    if (isChanged) this.#unstored = state;
+    return result;
+  }
+
+  /** Calls take effect in the order that they were made, whether or not they are awaited. */
+  #inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const turn = this.#last.then(step, step);
+    this.#last = turn;
+    return turn;
+  }
+}
