@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from sqlalchemy import make_url
 
 import reticent
-from harness import LocalSite, ServerProcess
+from harness import LocalSite, ServerProcess, lacking
 from reticent.data.sample import generate_sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -25,7 +25,7 @@ def public_data():
     """The folder of public data sets, which their terms keep out of this repository."""
     folder = Path(os.environ.get("RETICENT_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
-        _lacking("no public data sets: set RETICENT_DATA to their folder")
+        lacking("no public data sets: set RETICENT_DATA to their folder")
     return folder
 
 
@@ -35,7 +35,7 @@ def embedding_model():
     try:
         return Path(snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=["tokenizer.json", "onnx/model.onnx"]))
     except OSError:
-        _lacking("no embedding model: Hugging Face cannot be reached")
+        lacking("no embedding model: Hugging Face cannot be reached")
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +67,7 @@ def without_text():
 def browser():
     """One for each test, since Playwright keeps an event loop running in this thread, where no other can then start."""
     if not (chromium := shutil.which("chromium")):
-        _lacking("chromium is not installed")
+        lacking("chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -76,7 +76,7 @@ def browser():
 def postgres():
     """The address of a new, empty database."""
     if not (address := os.environ.get("RETICENT_TEST_POSTGRES")):
-        _lacking("no PostgreSQL: set RETICENT_TEST_POSTGRES to the address of one")
+        lacking("no PostgreSQL: set RETICENT_TEST_POSTGRES to the address of one")
     name = f"test_{secrets.token_hex(6)}"
     with psycopg.connect(address, autocommit=True) as db:
         db.execute(f"CREATE DATABASE {name}")
@@ -106,7 +106,3 @@ def serve(tmp_path):
     """Starts `reticent serve` as a process."""
     with ExitStack() as running:
         yield lambda *options: running.enter_context(ServerProcess(tmp_path, *options))
-
-
-def _lacking(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

@@ -1,6 +1,7 @@
 """Real servers on loopback, and a wiretap to put in front of them."""
 
 import itertools
+import os
 import re
 import secrets
 import socket
@@ -14,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx
+import pytest
 import uvicorn
 
 import reticent
@@ -42,6 +44,10 @@ SPORT, TRAVEL, POLITICS, HEALTH = (IDS[first : first + 10] for first in range(0,
 SENSITIVE = "politics=Elections,health=wellness"
 EXACT = 1e6
 """An ε at which the noise is far below one reader, so that a model shows how many were summed."""
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def wait_for(condition, seconds=60):

@@ -8,7 +8,7 @@ import { minify } from "terser";
 
 const SOURCE = join(import.meta.dirname, "src");
 const SHIPPED = join(import.meta.dirname, "../src/reticent/browser/bundles");
-const BROWSERS = ["chrome113", "firefox129", "safari17"];
+const BROWSERS = ["chrome120", "firefox129", "safari17"];
 // In ASCII, since a page in another encoding would misread anything else.
 const SHRINKING = { ecma: 2020, module: true, compress: { passes: 3 }, format: { ascii_only: true } };
 
@@ -43,7 +43,7 @@ const files = {};
 /** Named by its contents, so that a cached script never meets a part of another version. */
 async function part(name, entry, define) {
   const text = await bundle(entry, "esm", define);
-  const file = `${name}-${createHash("sha256").update(text).digest("hex").slice(0, 10)}.js`;
+  const file = `${name}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}.js`;
   files[file] = text;
   return JSON.stringify(file);
 }

@@ -61,8 +61,10 @@ def test_it_ranks_offline_as_the_model_does(tmp_path, model):
     assert device.recommend() == model.recommend()
     first, second = model.items[40], model.items[0]
     device.rate(first, 5)
+    device.rate(second, 4)
+    assert device.recommend(n=30) == model.recommend({first: 5, second: 4}, n=30) != model.recommend(n=30)
     device.dislike(second)
-    assert device.recommend(n=30) == model.recommend({first: 1, second: 0}, n=30) != model.recommend(n=30)
+    assert {each.item for each in device.recommend(n=360)} == set(model.items) - {first, second}
 
 
 def test_an_address_is_one_item_whatever_its_query(device):

@@ -84,6 +84,16 @@ class TestVariety:
         device.steer(diversity=0)
         assert device.recommend(20) == shop.recommend({"Chess-4": 5}, 20, now=clock.now)
 
+    def test_a_dislike_leaves_less_of_what_is_like_it(self, device):
+        read(device, "Chess-3", "Cooking-3")
+        first, *others = device.recommend(9)
+        device.dislike(first.item)
+        alike = [
+            [each.title.split()[0] for each in listed].count(first.title.split()[0])
+            for listed in (others[:4], device.recommend(4))
+        ]
+        assert alike[1] < alike[0]
+
     def test_diversity_keeps_the_best_item_and_widens_the_rest(self, device):
         read(device, "Chess-3", "Chess-4", "Chess-5")
         plain = device.recommend(6)

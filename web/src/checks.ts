@@ -6,8 +6,8 @@ export const MAX_ID_LENGTH = 2048;
 
 export function itemId(item: unknown): string {
   const text = typeof item === "string" ? item.trim() : Number.isSafeInteger(item) ? `${item}` : "";
-  if (!text || [...text].length > MAX_ID_LENGTH || /\p{Cs}/u.test(text)) {
-    fail("option", `An id must be a whole number, or valid text of 1 to ${MAX_ID_LENGTH} characters.`);
+  if (!text || text.length > MAX_ID_LENGTH || !text.isWellFormed()) {
+    fail("option", `An id must be a whole number, or text of 1 to ${MAX_ID_LENGTH} characters.`);
   }
   return text;
 }

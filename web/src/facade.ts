@@ -36,23 +36,19 @@ function forwarded<Name extends keyof Public.Device>(
   names: readonly Name[],
   target: () => Pick<Public.Device, Name> | Promise<Pick<Public.Device, Name>>,
 ): Pick<Public.Device, Name> {
-  const call = (name: Name, given: unknown[]) => {
-    const make = (held: unknown) => (held as Calls<Name>)[name](...given);
-    const found = target();
-    return found instanceof Promise ? found.then(make) : make(found);
-  };
-  const entries = names.map((name) => [name, guarded((...given: unknown[]) => call(name, given))]);
-  return Object.fromEntries(entries);
+  const call = (name: Name) =>
+    guarded(async (...given: unknown[]) => ((await target()) as Calls<Name>)[name](...given));
+  return Object.fromEntries(names.map((name) => [name, call(name)])) as Pick<Public.Device, Name>;
 }
 
-/** `device` fails at each call if the options were wrong. */
+/** `device` fails at each call if the options were wrong. Every call awaits it, so that they keep their order. */
 export function facade(device: () => Device): Public.Device {
-  const recommend = guarded((n?: number, request?: Public.Request) => device().recommend(n, request));
+  const recommend = guarded(async (n?: number, request?: Public.Request) => (await device()).recommend(n, request));
   return {
     ...forwarded(OWN, device),
     ...forwarded(SHARERS, () => device().sharer()),
-    remember: guarded((on: boolean) => device().remember(on)),
-    share: guarded((on: boolean) => device().share(on)),
+    remember: guarded(async (on: boolean) => (await device()).remember(on)),
+    share: guarded(async (on: boolean) => (await device()).share(on)),
     recommend: async (n, request) => (await recommend(n, request)) ?? [],
   };
 }

@@ -169,7 +169,7 @@ export interface Page extends Device {
   openPanel(): Result;
   translate(words: Words): Result;
   /** Calls back at once. Before the script has loaded, `window.reticent` can be an array of such calls. */
-  push(call: (reticent: Page) => void): Result;
+  push(...calls: ((reticent: Page) => unknown)[]): number;
 }
 
 export interface Events {

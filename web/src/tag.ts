@@ -9,5 +9,5 @@ guarded(() => {
   if (customElements.get("reticent-feed")) return;
   const reticent = startPage({ ...dataset, remember: /^(|true)$/i.test(dataset.remember ?? "no") }, src);
   Object.assign(window, { reticent });
-  if (Array.isArray(waiting)) for (const call of waiting) reticent.push(call);
+  if (Array.isArray(waiting)) reticent.push(...waiting);
 })();

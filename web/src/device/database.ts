@@ -12,29 +12,41 @@ export const resultOf = <T>(request: IDBRequest<T>): Promise<T> =>
 /** False too where storage is blocked. */
 async function exists(): Promise<boolean> {
   try {
-    return (await indexedDB.databases()).some(({ name }) => name === NAME);
+    // In a sandboxed frame, Chromium answers that call with a rejection that nobody can catch.
+    return origin !== "null" && (await indexedDB.databases()).some(({ name }) => name === NAME);
   } catch {
     return false;
   }
 }
 
-/** It settles once the work is on disk. Each has a connection of its own, so a wipe is never missed or held up. */
-export async function transaction<T>(work: (records: IDBObjectStore) => T, mayCreate = false) {
-  if (!mayCreate && !(await exists())) return undefined;
+let connection: IDBDatabase | undefined;
+
+function disconnect(): void {
+  connection?.close();
+  connection = undefined;
+}
+
+async function connect(mayCreate: boolean): Promise<void> {
   const opening = indexedDB.open(NAME, 1);
   opening.onupgradeneeded = () =>
     mayCreate ? opening.result.createObjectStore(RECORDS) : opening.transaction!.abort();
-  const database = await resultOf(opening);
-  try {
-    const begun = database.transaction(RECORDS, "readwrite", { durability: "strict" });
-    const committed = new Promise((resolve, reject) => {
-      begun.oncomplete = resolve;
-      begun.onabort = () => reject(begun.error);
-    });
-    return (await Promise.all([work(begun.objectStore(RECORDS)), committed]))[0];
-  } finally {
-    database.close();
-  }
+  const opened = await resultOf(opening);
+  disconnect();
+  connection = opened;
+  // So that a wipe, by the browser or by another tab, is neither missed nor held up.
+  opened.onclose = opened.onversionchange = disconnect;
+}
+
+/** It settles once the work is on disk, and gives nothing if there is no database. */
+export async function transaction<T>(work: (records: IDBObjectStore) => T, mayCreate = false) {
+  if (!connection && (mayCreate || (await exists()))) await connect(mayCreate);
+  const begun = connection?.transaction(RECORDS, "readwrite", { durability: "strict" });
+  if (!begun) return undefined;
+  const committed = new Promise((resolve, reject) => {
+    begun.oncomplete = resolve;
+    begun.onabort = () => reject(begun.error);
+  });
+  return (await Promise.all([work(begun.objectStore(RECORDS)), committed]))[0];
 }
 
 export const destroy = () => resultOf(indexedDB.deleteDatabase(NAME));

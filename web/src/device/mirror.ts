@@ -1,6 +1,6 @@
 // The device's copy of the published file. Mirrors device/sync.py.
 
-import { type Bytes, hex } from "../bytes";
+import type { Bytes } from "../bytes";
 import { report } from "../errors";
 import { once } from "../lists";
 import { parse } from "../model/file";
@@ -72,7 +72,7 @@ export class Mirror {
 }
 
 /** A model file's checksum lies in its first bytes, and a signature in the last. */
-const markOf = (file?: Bytes) => file && hex(file.subarray(0, 44)) + hex(file.subarray(-SIGNATURE_BYTES));
+const markOf = (file?: Bytes) => file && `${file.subarray(0, 44)}${file.subarray(-SIGNATURE_BYTES)}`;
 
 async function opened(file: Bytes): Promise<Published> {
   const [manifest, model] = unwrap(file);

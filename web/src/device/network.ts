@@ -8,9 +8,8 @@ const TIMEOUT_MS = 60_000;
 /** Over plain HTTP, anyone on the way could change the model or read a contribution. */
 export function secure(address: string): string {
   const url = new URL(address, document.baseURI);
-  const isLocal = url.protocol === "http:" && /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(url.hostname);
-  if (!isSecureContext || !(isLocal || url.protocol === "https:")) {
-    fail("option", "The page and the model must come over HTTPS, or from localhost.");
+  if (!isSecureContext || !/^https:|^http:..(127[.\d]+|\[::1]|(.+\.)?localhost)(:\d+)?$/.test(url.origin)) {
+    fail("option", "The page and the model need HTTPS, or localhost.");
   }
   return url.href;
 }

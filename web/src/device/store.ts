@@ -1,6 +1,6 @@
 // Where the state is: in the database while the reader is remembered, and otherwise in this page alone.
 
-import { codeOf, fail } from "../errors";
+import { fail } from "../errors";
 import { destroy, resultOf, transaction } from "./database";
 import { newProfile, type State } from "./state";
 
@@ -22,6 +22,9 @@ function write(records: IDBObjectStore, state: Partial<State>): void {
 
 const remove = (...keys: string[]) => transaction((records) => keys.map((key) => records.delete(key))).catch(() => {});
 
+const unsaved = () => fail("storage", "The browser's storage is blocked or full.");
+const isStorageFault = (error: unknown) => !error || error instanceof DOMException;
+
 export class Store {
   #unstored: State = { profile: newProfile() };
   #last: Promise<unknown> = Promise.resolve();
@@ -33,19 +36,19 @@ export class Store {
         try {
           return await this.#run(work, true);
         } catch (error) {
-          if (codeOf(error) !== "unexpected") throw error;
+          if (!isStorageFault(error)) throw error;
           // What was lost may have been the reader's wish to share less, so sharing stops.
           await remove(...expendable);
         }
       }
-      fail("storage", "The browser's storage is blocked or full, so sharing is off.");
+      return unsaved();
     });
   }
 
   /** Goes on without saving, or without the database, if it must. */
   read<T>(work: Work<T>): Promise<T> {
     const orElse = (next: () => T | Promise<T>) => (error: unknown) =>
-      codeOf(error) === "unexpected" ? next() : Promise.reject(error);
+      isStorageFault(error) ? next() : Promise.reject(error);
     return this.#inTurn(() =>
       this.#run(work, true)
         .catch(orElse(() => this.#run(work, false)))
@@ -62,7 +65,7 @@ export class Store {
         const state = stored.profile ? stored : this.#unstored;
         const banner = { ...stored.banner, ...state.banner, ...(byBanner && { remember: true }) };
         write(records, { ...state, banner, ledger: stored.ledger });
-      }, true).catch(() => fail("storage", "The browser's storage is blocked or full, so nothing is remembered."));
+      }, true).catch(unsaved);
     });
   }
 

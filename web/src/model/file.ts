@@ -53,7 +53,7 @@ interface ArrayType<T> {
 }
 
 export function requireFormat(file: Bytes, magic: string): void {
-  if (!startsWith(file, magic) || file.length < PREAMBLE) fail("model", "That file is not what Reticent writes.");
+  if (!startsWith(file, magic) || file.length < PREAMBLE) fail("model", "That file is not from Reticent.");
   if (uint32At(file, 8) !== 1) fail("model", NEWER);
 }
 
@@ -66,7 +66,7 @@ export async function parse(file: Bytes): Promise<Contents> {
   const body = await inflated(packed);
   let offset = 4 + uint32At(body, 0);
   const header: Header = JSON.parse(decoded(body.subarray(4, offset)));
-  if (!header.privacy) fail("model", "The model was built with --no-privacy, and must not be published.");
+  if (!header.privacy) fail("model", "The model file was built with --no-privacy.");
   if (!RANKABLE.includes(header.model)) fail("model", `In a browser, --model must be one of ${RANKABLE.join(", ")}.`);
 
   const next = <T>(Type: ArrayType<T>, rows: number, columns = 1): T => {

@@ -20,8 +20,6 @@ export interface Query {
 }
 
 export interface Pulls {
-  /** For every item. */
-  added: Float64Array;
   reads: number;
   /** The item of the history that adds most to this one. */
   strongest(item: number): number;
@@ -40,10 +38,13 @@ export function link(model: Contents, from: number, to: number): number {
   return model.source[from] * model.target[to] * (scale[from] * scale[to] * product + pair);
 }
 
-export function pulls(model: Contents, query: Query): Pulls {
+/** Adds them to `added`, which has a place for every item. */
+export function pulls(model: Contents, query: Query, added: Float32Array | Float64Array): Pulls {
   const { items, strengths, latest } = query;
   const reads = PRIOR_READS + sum(strengths.filter((_, place) => items[place] < model.learned));
-  const added = linked(model, query, reads);
+  linked(model, query, reads).forEach((pull, item) => {
+    added[item] += pull;
+  });
   const followed = model.follows?.items ?? new Uint32Array();
   const lifts = latest.map((read, age) => {
     const row = followed.indexOf(read);
@@ -61,13 +62,13 @@ export function pulls(model: Contents, query: Query): Pulls {
     const byLinks = items.map((from, place) => (strengths[place] * link(model, from, item)) / reads);
     return [...items, ...latest][placeOfGreatest([...byLinks, ...lifts.map((lift) => lift(followed.indexOf(item)))])];
   };
-  return { added, reads, strongest };
+  return { reads, strongest };
 }
 
 /** The sum of the history's links to each item, without ever making the matrix of them. */
 function linked(model: Contents, { items, strengths }: Query, reads: number): Float64Array {
   const { learned, rank, factors, scale, pairStarts, pairItems, pairValues } = model;
-  const added = new Float64Array(model.items.length);
+  const added = new Float64Array(learned);
   const liked = new Float64Array(learned);
   const taste = new Float64Array(rank);
   items.forEach((item, place) => {

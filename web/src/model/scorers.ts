@@ -33,9 +33,8 @@ export function scorerFor(model: Contents, features: Features | undefined): Scor
 function byLinks(model: Contents): Scorer {
   const { popularity } = model;
   return (query, popularityWeight) => {
-    const { added, strongest } = pulls(model, query);
-    const values = new Float32Array(added.length);
-    for (let item = 0; item < values.length; item++) values[item] = popularity[item] * popularityWeight + added[item];
+    const values = popularityWeight === 1 ? popularity.slice() : popularity.map((value) => value * popularityWeight);
+    const { strongest } = pulls(model, query, values);
     const isPersonal = (item: number) => values[item] > popularity[item] * popularityWeight * PERSONAL_LIFT;
     return { values, isPersonal, cause: strongest };
   };
@@ -84,7 +83,8 @@ function hybrid(model: Contents, features: Features): Scorer {
   return (query, popularityWeight) => {
     const { items, strengths } = query;
     const isForReader = popularityWeight === 1;
-    const { added: together, reads, strongest } = pulls(model, query);
+    const together = new Float64Array(size);
+    const { reads, strongest } = pulls(model, query, together);
     for (let item = 0; item < size; item++)
       together[item] = together[item] * unit + popularity[item] * popularityWeight;
 

@@ -33,7 +33,7 @@ export function startPage(options: PageOptions, home: string): Page {
       translate(words);
       site().device.tell();
     }),
-    push: guarded((call: (reticent: Page) => void) => call(page)),
+    push: (...calls) => calls.map((call) => guarded(call)(page)).length,
   };
   guarded(site)();
   return page;

@@ -14,7 +14,8 @@ export function history(scene: Scene): View {
   const { device, sharer, reader, policy, say } = scene;
   const days = [...new Set([...USUAL_DAYS, policy.keep_days])].sort((one, other) => one - other);
   const lengths = days.map((count): [number, string] => [count, say("days", { count })]);
-  const all = [...reader.interests()].sort(([, one], [, other]) => other.last - one.last);
+  // By the first read, so that a row stays put when it is rated.
+  const all = [...reader.interests()].reverse();
   const reads = all.filter(([, { source }]) => source !== "disliked");
   const disliked = all.filter(([, { source }]) => source === "disliked");
   const hidden = [

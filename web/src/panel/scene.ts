@@ -37,8 +37,9 @@ export const nameOf = ({ reader }: Scene, item: string): string => reader.model?
 export const folded = (summary: string, ...children: (View | View[])[]): View =>
   h("details", {}, h("summary", {}, summary), ...children);
 
+/** The second click of a double one is passed over, since it would land on whatever has moved up. */
 export const button = (scene: Scene, text: string, press: () => unknown, properties = {}): View =>
-  h("button", { onclick: scene.act(press), ...properties }, text);
+  h("button", { onclick: (event: MouseEvent) => event.detail < 2 && scene.act(press)(event), ...properties }, text);
 
 function labelled(scene: Scene, label: Key, explained: Key | undefined, control: (properties: object) => View): View {
   const id = explained && `${label}Note`;
