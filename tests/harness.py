@@ -20,7 +20,6 @@ import uvicorn
 
 import reticent
 from reticent.data.catalog import Catalog
-from reticent.data.options import CatalogOptions
 from reticent.models import file
 from reticent.server import operations
 from reticent.server.app import App
@@ -119,7 +118,7 @@ class LocalSite(Client):
             self.state.database.close()
             raise
         listener = socket.create_server(("127.0.0.1", 0))
-        app = App(self.state, Faults(), self.settings.rate_limit, CatalogOptions())
+        app = App(self.state, Faults(), self.settings)
         self._server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
         self._thread = threading.Thread(target=self._server.run, args=([listener],))
         self._thread.start()

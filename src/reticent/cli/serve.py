@@ -34,6 +34,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--epsilon", metavar="E", type=float, help="for one contribution (default: 1, the most that devices accept)")
     add("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
 
+    add = parser.add_argument_group("keeping histories and addresses from this server").add_argument
+    add(
+        "--second-server", metavar="URL", help="someone else's `serve --role second`; each then sees only random shares"
+    )
+    add("--second-secret", metavar="FILE", help="the secret that the two servers share; the second makes one")
+    add("--role", choices=("first", "second"), help="default: first")
+    add("--channel", choices=("direct", "split"), help="default: split if there is a second server")
+    add("--relay", metavar="URL", help="someone else's oblivious relay, through which devices are to upload")
+    add(
+        "--tokens",
+        choices=("off", "work", "login"),
+        help="what earns the right to contribute (default: work with either)",
+    )
+    add(
+        "--work-bits", metavar="N", type=int, help="the price of a token; each doubles it (default: 20, about a second)"
+    )
+    add("--token-limit", metavar="N", type=int, help="tokens a minute for one address (default: 60; 0 for no limit)")
+
     add = parser.add_argument_group("where it runs").add_argument
     add("--state", metavar="DIR", help="for the keys and SQLite (default: reticent-state)")
     add("--database", metavar="URL", help="postgresql://..., which replicas can share; also $RETICENT_DATABASE")

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -16,7 +17,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from reticent.errors import OptionError, StateError
 
-_WRITE_LOCK, _FOLD_LOCK = 0x5245_5449_0001, 0x5245_5449_0002
+_WRITE_LOCK, _FIRST_TASK_LOCK = 0x5245_5449_0001, 0x5245_5450_0000_0000
 
 
 class Database:
@@ -77,14 +78,15 @@ class Database:
             yield db
 
     @contextmanager
-    def turn_to_fold(self) -> Iterator[bool]:
+    def turn(self, task: str) -> Iterator[bool]:
         """This only saves other replicas from doing the same work. That one result is stored does not rest on it."""
         if self.is_sqlite:
             yield True
             return
         with self._transaction() as db:
             db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-            yield db.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({_FOLD_LOCK})").scalar_one()
+            lock = _FIRST_TASK_LOCK + zlib.crc32(task.encode())
+            yield db.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({lock})").scalar_one()
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An insert that can say what to do on conflict."""

@@ -18,15 +18,18 @@ from sqlalchemy import Row, func, insert, select
 
 from reticent.aggregation.closing import count_share, draw_crossing
 from reticent.aggregation.contributions import Contributions
-from reticent.aggregation.release import Period
+from reticent.aggregation.release import Period, Release
 from reticent.privacy.accounting import Cost
 from reticent.privacy.crossing import Crossing
 from reticent.privacy.curator import Curator
 from reticent.server import inbox
+from reticent.server.arrangement import PLAIN, arrangement_of, settings_columns
 from reticent.server.edition import Edition, revise
 from reticent.server.keys import EpochKey
-from reticent.server.schema import contributions, epochs
+from reticent.server.schema import epochs, pending
 from reticent.server.site import Site, release_columns, terms
+from reticent.server.split.first import First
+from reticent.server.split.partner import Partner
 from reticent.server.spool import Spool
 from reticent.server.state import State
 
@@ -54,12 +57,14 @@ def open_next(site: Site) -> None:
         "count_share": share,
         "crossing": crossing and key.seal(msgspec.json.encode(crossing), _CROSSING_TAG),
     }
-    site.db.execute(insert(epochs), row)
+    site.db.execute(insert(epochs), row | {"arrangement": msgspec.json.encode(rules.arrangement)})
+    if rules.arrangement != PLAIN and not rules.arrangement.second_server:
+        site.set_epoch(number, **settings_columns(terms(site.epochs("open")[0]), rules.arrangement, key))
 
 
 class Steward:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, state: State, partner: Partner | None = None) -> None:
+        self._state, self.first = state, First(state, partner)
         self._drawn: tuple[tuple[int, int], dict[str, object] | None] | None = None
 
     def step(self) -> bool:
@@ -67,9 +72,11 @@ class Steward:
         self._sweep()
         with self._state.reading() as site:
             epoch = site.epochs("open", "sealed", "folded")[0]
-            is_due = self._is_due(site, epoch)
+            is_due, key = self._is_due(site, epoch), self._key(site, epoch) if _awaits_cells(epoch) else None
+        if key and epoch.state == "open":
+            return is_due and self.first.prepare(epoch, key)
         if is_due and epoch.state == "sealed":
-            with self._state.database.turn_to_fold() as is_mine:
+            with self._state.database.turn("fold") as is_mine:
                 return is_mine and self._fold(epoch)
         if is_due and epoch.state == "folded":
             self._publish(epoch)
@@ -80,8 +87,12 @@ class Steward:
         return is_due
 
     def _is_due(self, site: Site, epoch: Row[Any]) -> bool:
-        if epoch.state != "open":
-            return bool(epoch.state == "sealed" or site.now >= epoch.publish_at)
+        if epoch.state == "sealed":
+            return not inbox.count_in(site.db, pending, epoch.number) or self._key(site, epoch) is None
+        if epoch.state == "folded":
+            return bool(site.now >= epoch.publish_at)
+        if _awaits_cells(epoch):  # they come from the last epoch's result, and so wait for its beat
+            return bool(site.now >= (site.db.scalar(select(func.max(epochs.c.publish_at))) or 0))
         look = site.rules.schedule.next_look(timedelta(seconds=max(epoch.looked - epoch.opened, 0)))
         return bool(site.now >= epoch.opened + look.total_seconds()) or self._key(site, epoch) is None
 
@@ -103,41 +114,57 @@ class Steward:
         # If storing failed before, store that same result.
         if key and (self._drawn is None or self._drawn[0] != basis):
             self._drawn = self._draw(epoch, key)
-        with self._state.changing() as site:
-            if epoch not in site.epochs("sealed"):
+            if self._drawn is None:
                 return True
+        with self._state.changing() as site:
+            is_rolled_back = key and self._drawn and self._drawn[0] != (epoch.number, site.row.release)
+            if is_rolled_back or epoch not in site.epochs("sealed"):
+                return True
+            delay = site.rules.schedule.publication_delay(timedelta(seconds=max(site.now - epoch.closed, 0)))
+            site.set_epoch(epoch.number, publish_at=epoch.closed + delay.total_seconds())
+            if epoch.seconding:
+                site.set_epoch(epoch.number, contributions=inbox.count(site.db, epoch.number))
             if not key or not self._drawn:
                 log.error(
-                    "The key of epoch %d is not in %s, as after a restore. Its contributions are dropped.",
+                    "The key of epoch %d is not in %s, as after a restore or when it is given up. Its contributions are dropped.",
                     epoch.number,
                     site.keys.epoch_folder,
                 )
                 site.set_epoch(epoch.number, state="lost")
-            elif self._drawn[0] != (epoch.number, site.row.release):  # the operator rolled back meanwhile
-                return True
             elif (columns := self._drawn[1]) is None:
                 site.set_epoch(epoch.number, state="quiet")
             else:
                 site.add_release(columns, epoch.number)
-                delay = site.rules.schedule.publication_delay(timedelta(seconds=max(site.now - epoch.closed, 0)))
-                site.set_epoch(epoch.number, state="folded", publish_at=epoch.closed + delay.total_seconds())
+                site.set_epoch(epoch.number, state="folded")
         self._drawn = None
         self._sweep()
         return True
 
-    def _draw(self, epoch: Row[Any], key: EpochKey) -> tuple[tuple[int, int], dict[str, object] | None]:
+    def _draw(self, epoch: Row[Any], key: EpochKey) -> tuple[tuple[int, int], dict[str, object] | None] | None:
+        """`None` if the epoch has had to be given up."""
         with self._state.reading() as site:
             basis, listing, rules = site.row.release, site.listing(), site.rules
             release = site.release(basis)
+        period = Period(epoch.opened, max(epoch.closed, epoch.opened), rules.half_life.total_seconds(), listing)
+        after: Release | None
+        if _awaits_cells(epoch):
+            after = release
+        elif not epoch.seconding:
+            after = self._summed_here(epoch, key, release, period)
+        elif (after := self.first.summed(epoch, key, release, period)) is None:
+            return None
+        return (epoch.number, basis), None if after is release else release_columns(after)
+
+    def _summed_here(self, epoch: Row[Any], key: EpochKey, release: Release, period: Period) -> Release:
         read = partial(self._state.inbox.readings, epoch.number, key)
         curator = Curator(terms(epoch).guarantee, selects_items=epoch.selects_items)
         if epoch.count_share:
             curator.spend(epoch.count_share)
-        period = Period(epoch.opened, max(epoch.closed, epoch.opened), rules.half_life.total_seconds(), listing)
         with TemporaryFile() as file:
-            batch = Contributions.gather(read, release.public_ids(listing), Spool(file), select=listing is None)
-            after = release.after(batch, curator, period)
-        return (epoch.number, basis), None if after is release else release_columns(after)
+            ids = release.public_ids(period.listing)
+            return release.after(
+                Contributions.gather(read, ids, Spool(file), select=period.listing is None), curator, period
+            )
 
     def _publish(self, epoch: Row[Any]) -> None:
         def change(edition: Edition) -> None:
@@ -162,12 +189,14 @@ class Steward:
         """Keys go first: that needs no room on the disk, and leaves the rows as noise."""
         with self._state.reading() as site:
             retired = site.signers[:-1]
-            oldest_held = site.db.scalar(select(func.min(contributions.c.epoch)))
             needed = {epoch.number for epoch in site.epochs("open", "sealed")}
         for number in self._state.keys.epochs_with_keys():
             if number < max(needed) and number not in needed:
                 self._state.keys.destroy_epoch_key(number)
         for signer in retired:
             self._state.keys.destroy_signing_key(signer.key)
-        if oldest_held is not None and oldest_held < min(needed):
-            self._state.inbox.purge(oldest_held)
+        self._state.inbox.purge(before=min(needed))
+
+
+def _awaits_cells(epoch: Row[Any]) -> bool:
+    return bool(arrangement_of(epoch).second_server) and epoch.seconding is None

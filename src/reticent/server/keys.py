@@ -23,6 +23,10 @@ class EpochKey:
 
     def __init__(self, secret: bytes) -> None:
         self._cipher, self._tag_key = AESSIV(secret[:64]), secret[64:]
+        self.share_key, self.verify_key, self.gateway_key = (
+            hashlib.blake2b(secret, digest_size=32, person=purpose).digest()
+            for purpose in (b"share", b"verify", b"gateway")
+        )
 
     def tag(self, contribution_id: str) -> bytes:
         """The id is all that it takes to withdraw a contribution, so the database holds only this."""
@@ -30,7 +34,10 @@ class EpochKey:
 
     def seal(self, json: bytes, tag: bytes) -> bytes:
         """Padded to a power of two, so that a leftover says little of a history's length."""
-        return self._cipher.encrypt(json.ljust(max(1 << (len(json) - 1).bit_length(), _SMALLEST_PLAINTEXT)), [tag])
+        return self.seal_unpadded(json.ljust(max(1 << (len(json) - 1).bit_length(), _SMALLEST_PLAINTEXT)), tag)
+
+    def seal_unpadded(self, data: bytes, tag: bytes) -> bytes:
+        return self._cipher.encrypt(data, [tag])
 
     def open(self, sealed: bytes, tag: bytes) -> bytes:
         return self._cipher.decrypt(sealed, [tag])
@@ -49,6 +56,7 @@ class KeyFolder:
 
     def __init__(self, path: Path, epoch_folder: Path | None = None) -> None:
         self.path, self.token_file, self.epoch_folder = path, path / "token", epoch_folder or path / "epochs"
+        self.voucher_file, self.second_secret_file = path / "voucher", path / "second-secret"
 
     @classmethod
     def of_state(cls, state: Path) -> "KeyFolder":
@@ -70,8 +78,14 @@ class KeyFolder:
         for name, content in _NOT_FOR_COPYING.items():
             if not (self.epoch_folder / name).exists():
                 _write(self.epoch_folder / name, content)
-        if not self.token_file.exists():
-            _write(self.token_file, secrets.token_urlsafe(32).encode() + b"\n")
+
+    def make_secrets(self, *files: Path) -> None:
+        for file in files:
+            if not file.exists():
+                _write(file, secrets.token_urlsafe(32).encode() + b"\n")
+
+    def voucher(self) -> bytes:
+        return (_read(self.voucher_file) or b"").strip()
 
     def token(self) -> bytes:
         return (_read(self.token_file) or b"").strip()

@@ -6,10 +6,14 @@ from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv6Address
+from typing import Self
 
-from starlette.types import Receive, Scope
+from starlette.types import Message, Receive, Scope
 
 BODY_SECONDS = 20
+SLOW_BODY_SECONDS = 120
+"""For a report, whose megabyte may come over a slow line."""
+MAX_HELD_BYTES = 128 << 20
 
 _COUNTERS = 1 << 18
 _LOOPBACK = ("127.0.0.1", "::1")
@@ -36,7 +40,7 @@ class RateLimit:
             self._minute, self._counts = minute, array("I", bytes(4 * _COUNTERS))
         counter = hash(f"{minute} {_network(address)}") % _COUNTERS
         if self._counts[counter] >= self.per_minute:
-            message = f"One address may upload {self.per_minute:,} times a minute."
+            message = f"One address may do this {self.per_minute:,} times a minute."
             raise Refused(429, "too_many", message, {"Retry-After": str(60 - int(second))})
         self._counts[counter] += 1
 
@@ -47,6 +51,44 @@ def _network(address: str) -> object:
         with suppress(ValueError):
             return (parsed := IPv6Address(address)).ipv4_mapped or int(parsed) >> 64
     return address
+
+
+class Room:
+    """Bounds the bodies that are held at once. What has arrived counts, so that idle senders cannot use it up."""
+
+    def __init__(self) -> None:
+        self.held = 0
+
+    def for_request(self, receive: Receive) -> "_Lodger":
+        return _Lodger(self, receive)
+
+
+class _Lodger:
+    """Stands in for `receive` until its block ends."""
+
+    def __init__(self, room: Room, receive: Receive) -> None:
+        self._room, self._receive, self._held = room, receive, 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._room.held -= self._held
+
+    def hold(self, size: int) -> None:
+        self._held, self._room.held = self._held + size, self._room.held + size
+
+    async def __call__(self) -> Message:
+        self.hold(len((message := await self._receive()).get("body", b"")))
+        if self._room.held > MAX_HELD_BYTES:
+            raise busy()
+        return message
+
+
+def busy() -> Refused:
+    return Refused(
+        503, "busy", "Too much is waiting. Send the same again.", {"Retry-After": "5", "Connection": "close"}
+    )
 
 
 async def read_body(scope: Scope, receive: Receive, limit: int, seconds: float = BODY_SECONDS) -> bytes:

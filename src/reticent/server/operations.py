@@ -18,6 +18,7 @@ from reticent.errors import OptionError, StateError
 from reticent.models import file
 from reticent.models.contents import Contents
 from reticent.server import schema, sensitive
+from reticent.server.arrangement import PLAIN, arrangement_of
 from reticent.server.edition import Edition, revise
 from reticent.server.epochs import open_next
 from reticent.server.settings import Rules
@@ -37,6 +38,8 @@ def start(
     catalog: Catalog | None = None,
     built: Contents | None = None,
     keep_items: timedelta | None = None,
+    *,
+    may_leave_split: bool = False,
 ) -> None:
     """Make or take up the site, with `keep_items` if it has feeds.
 
@@ -52,12 +55,15 @@ def start(
             site.set(signers=msgspec.json.encode(latest))  # a backup may date from before a rotation
         site.keys.signing_key(site.signers[-1].key)
         site.keys.prepare()
+        site.keys.make_secrets(site.keys.token_file, site.keys.voucher_file)
         needed = {epoch.number for epoch in site.epochs("open", "sealed")}
         for number in set(site.keys.epochs_with_keys()) - needed:  # of epochs that came after a backup, say
             site.keys.destroy_epoch_key(number)
 
     def change(edition: Edition) -> None:
         earlier = edition.own_catalog
+        if edition.earlier_rules.arrangement.second_server and not (rules.arrangement.second_server or may_leave_split):
+            raise OptionError("This site has had a second server. Give --second-server, or else --channel direct.")
         edition.set_rules(rules)
         if catalog:
             _take_file(edition, catalog)
@@ -66,6 +72,8 @@ def start(
         if keep_items is not None:
             seconds = math.ceil(keep_items.total_seconds())
             edition.set_shelf(msgspec.structs.replace(edition.shelf or Shelf(seconds), keep_seconds=seconds))
+        if rules.arrangement.second_server and edition.catalog is None:
+            raise OptionError("The split channel needs a list of items. Give --catalog or --feed.")
         if edition.own_catalog != earlier or rules.sensitive != edition.earlier_rules.sensitive:
             _refuse_misfit(edition, earlier)
 
@@ -140,6 +148,8 @@ def rotate_key(state: State) -> None:
 
 
 def _create(site: Site, rules: Rules) -> None:
+    if site.db.scalar(select(func.count()).select_from(schema.documents)):
+        raise OptionError("That state belongs to a second server. Add --role second, or give another --state.")
     site.keys.prepare()
     if site.keys.reached().version:
         raise OptionError(
@@ -148,7 +158,10 @@ def _create(site: Site, rules: Rules) -> None:
         )
     signers = [Signer(public_key(site.keys.new_signing_key()))]
     # With no map, so that the first start checks its own as a new one.
-    row = {"rules": msgspec.json.encode(replace(rules, sensitive=None)), "signers": msgspec.json.encode(signers)}
+    row = {
+        "rules": msgspec.json.encode(replace(rules, sensitive=None, arrangement=PLAIN)),
+        "signers": msgspec.json.encode(signers),
+    }
     counters = dict.fromkeys(("version", "edition", "release", "published"), 0)
     site.db.execute(insert(schema.site), row | counters | {"id": 1, "is_news": False, "notices": b"[]"})
     site.add_release(release_columns(Release.first(rules.guarantee)), None)
@@ -159,7 +172,11 @@ def _open_on_the_terms_in_force(site: Site) -> None:
     """An epoch keeps the terms that it promised, and can be counted only if it opened with a count."""
     for epoch in site.epochs("open"):
         lacks_a_count = not epoch.count_share and count_share(terms(epoch).cost.rho, site.schedule.min_readers)
-        if terms(epoch).guarantee == site.rules.guarantee and not lacks_a_count:
+        is_as_promised = (terms(epoch).guarantee, arrangement_of(epoch)) == (
+            site.rules.guarantee,
+            site.rules.arrangement,
+        )
+        if is_as_promised and not lacks_a_count:
             return
     open_next(site)
 

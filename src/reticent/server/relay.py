@@ -7,12 +7,12 @@ from contextlib import aclosing, suppress
 import httpx
 from starlette.datastructures import Headers
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from reticent.device.remote import Remote
 from reticent.errors import OptionError, ServerError
 from reticent.server.faults import Faults
-from reticent.server.limits import RateLimit, Refused, read_body
+from reticent.server.limits import SLOW_BODY_SECONDS, RateLimit, Refused, Room, busy, read_body
 from reticent.server.listening import http_server, listen, url_of
 from reticent.server.replies import NEVER_CACHED, json_reply, refusal
 from reticent.server.settings import Settings
@@ -20,9 +20,9 @@ from reticent.wire.ohttp import GATEWAY_PATH, MAX_BYTES, REQUEST_TYPE
 
 log = logging.getLogger("reticent")
 
-CLIENT_SECONDS = 120  # a share of a megabyte may come over a slow line
+CLIENT_SECONDS = SLOW_BODY_SECONDS
 GATEWAY_SECONDS = 30
-MAX_REQUESTS, MAX_HELD_BYTES = 2000, 128 << 20
+MAX_REQUESTS = 2000
 MAX_FORWARDS = 32
 
 _IDLE_SECONDS = 2  # less than servers wait, so that no request meets a connection that is closing
@@ -68,31 +68,20 @@ class Relay:
         # Not a client, which would add headers and keep cookies. This neither retries nor follows a redirect.
         self._transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS))
         self._forwards = asyncio.Semaphore(MAX_FORWARDS)
-        self._requests = self._held_bytes = 0
+        self._requests, self._room = 0, Room()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        held = 0
-
-        def hold(part: bytes) -> None:
-            """What has arrived counts, not what is announced, so that idle senders cannot use up the room."""
-            nonlocal held
-            held, self._held_bytes = held + len(part), self._held_bytes + len(part)
-
-        async def receive_if_room() -> Message:
-            hold((message := await receive()).get("body", b""))
-            self._check_room()
-            return message
-
         self._requests += 1
         try:
-            try:
-                reply = await self._answer(scope, receive_if_room)
-            except Refused as refused:
-                reply = refusal(refused)
-            hold(bytes(reply.body))
-            await _deliver(reply, send)
+            with self._room.for_request(receive) as lodger:
+                try:
+                    reply = await self._answer(scope, lodger)
+                except Refused as refused:
+                    reply = refusal(refused)
+                lodger.hold(len(reply.body))
+                await _deliver(reply, send)
         finally:
-            self._requests, self._held_bytes = self._requests - 1, self._held_bytes - held
+            self._requests -= 1
 
     async def _answer(self, scope: Scope, receive: Receive) -> Response:
         """Any path will do, so that a proxy in front need not rewrite it."""
@@ -105,15 +94,11 @@ class Relay:
         if Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower() != REQUEST_TYPE:
             raise Refused(415, "invalid", f"The content type must be {REQUEST_TYPE}.")
         self._limit.admit(scope["client"][0] if scope["client"] else "")
-        self._check_room()
+        if self._requests > MAX_REQUESTS:
+            raise busy()
         if not (body := await read_body(scope, receive, MAX_BYTES, CLIENT_SECONDS)):
             raise Refused(400, "invalid", "The body is empty.")
         return await self._forward(body)
-
-    def _check_room(self) -> None:
-        if self._requests > MAX_REQUESTS or self._held_bytes > MAX_HELD_BYTES:
-            headers = {"Retry-After": "5", "Connection": "close"}
-            raise Refused(503, "busy", "The relay is full, and passed nothing on.", headers)
 
     async def _forward(self, body: bytes) -> Response:
         status = 502

@@ -7,16 +7,17 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import asdict
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from starlette.routing import Route
 
 from reticent.aggregation.closing import fewest_countable
 from reticent.data.embeddings import embed
-from reticent.data.options import CatalogOptions, read_and_catalog_options
 from reticent.device.policy import Policy
 from reticent.errors import StateError
+from reticent.privacy.accounting import Guarantee
 from reticent.progress import printable
 from reticent.server import operations
 from reticent.server.app import REFRESHING, App
@@ -28,6 +29,11 @@ from reticent.server.faults import Faults
 from reticent.server.listening import http_server, listen, url_of
 from reticent.server.polling import Poller
 from reticent.server.settings import Settings
+from reticent.server.split.first import LANES
+from reticent.server.split.link import Secret
+from reticent.server.split.partner import Partner
+from reticent.server.split.second import Second
+from reticent.server.split.second_app import second_app
 from reticent.server.state import State
 from reticent.wire.envelope import read_model
 
@@ -36,6 +42,18 @@ log = logging.getLogger("reticent")
 _TICK, _FILE_TICK, _PAUSE_AFTER_FAULT = 0.1, 1.0, 2.0
 _WAIT_FOR_FEEDS = 3.0  # so that the first model served has their items, unless one is slow
 _OBJECTS_PER_COLLECTION = 50_000
+_OF_A_SECOND = (
+    "role",
+    "state",
+    "keys",
+    "database",
+    "host",
+    "port",
+    "trusted_proxies",
+    "epsilon",
+    "delta",
+    "second_secret",
+)
 
 
 def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = None) -> None:
@@ -43,7 +61,11 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
 
     `pages` are a site to show in front of the server's own routes.
     """
-    rules, options = settings.rules(), _catalog_options(settings)
+    if settings.role == "second":
+        _serve_as_second(settings)
+        return
+    rules, options, address = settings.rules(), settings.catalog_options, settings.second_address
+    partner = Partner(address, Secret(Path(settings.second_secret or ""))) if address else None
     watched = CatalogFile(settings.catalog_files, options) if settings.catalog_files else None
     feeds = [FeedAddress.of(text) for text in settings.feeds]
     interval, keep = settings.length_of("feed_interval"), settings.length_of("keep_items")
@@ -56,16 +78,21 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
         log.info("%s", printable(note))
     with listen(settings.host, settings.port) as listener, closing(_database(settings)) as database:
         state, faults = State(database, settings.key_folder), Faults()
-        operations.start(state, rules, catalog, built, keep if feeds else None)
+        operations.start(
+            state, rules, catalog, built, keep if feeds else None, may_leave_split=settings.channel == "direct"
+        )
         _repeat(REFRESHING, state.refresh, _TICK, faults)
-        _repeat("Closing an epoch", Steward(state).step, _TICK, faults)
+        steward = Steward(state, partner)
+        _repeat("Closing an epoch", steward.step, _TICK, faults)
+        for lane in range(len(LANES) if partner else 0):
+            _repeat(f"Verifying reports, lane {lane + 1}", partial(steward.first.verify, lane), _TICK, faults)
         if watched:
             _repeat("Updating the catalogue", lambda: _follow(watched, state), _FILE_TICK, faults)
         if feeds:
             poller = Poller(state, feeds, interval, faults)
             _repeat("Storing the feeds' items", poller.step, _TICK, faults)
             poller.has_polled.wait(_WAIT_FOR_FEEDS)
-        server = http_server(App(state, faults, settings.rate_limit, options, pages(state) if pages else ()), proxies)
+        server = http_server(App(state, faults, settings, pages(state) if pages else ()), proxies)
         _warn(state, settings)
         _greet(state, listener)
         gc.freeze()  # or every few hundred uploads, the collector would walk through all that was imported
@@ -73,11 +100,25 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
         server.run([listener])
 
 
-def _catalog_options(settings: Settings) -> CatalogOptions:
-    given = {
-        name: value for name, value in asdict(settings).items() if name.startswith("catalog_") and value is not None
-    }
-    return read_and_catalog_options(given)[1]
+def _serve_as_second(settings: Settings) -> None:
+    usual = Settings()
+    if stray := [
+        name for name, value in vars(settings).items() if name not in _OF_A_SECOND and value != vars(usual)[name]
+    ]:
+        raise OptionError(f"A second server takes no --{stray[0].replace('_', '-')}. That is for the first.")
+    weakest, keys = Guarantee(settings.epsilon, settings.delta), settings.key_folder
+    given = Secret(Path(settings.second_secret)) if settings.second_secret else None
+    import_module("reticent.wire.prio3.verifier")  # so that the first report does not wait for the compiler
+    with listen(settings.host, settings.port) as listener, closing(_database(settings)) as database:
+        second = Second(database, keys, weakest)
+        log.info("This second server's key is %s.", second.key)
+        log.info("It allows each contribution at most ε = %g and δ = %g.", weakest.epsilon, weakest.delta)
+        if given is None:
+            keys.make_secrets(keys.second_secret_file)
+            log.info("The first server needs, as its --second-secret, a copy of %s.", keys.second_secret_file)
+        server = http_server(second_app(second, given or Secret(keys.second_secret_file)), settings.proxies)
+        log.info("Serving on %s", url_of(listener))
+        server.run([listener])
 
 
 def _database(settings: Settings) -> Database:
@@ -133,6 +174,8 @@ def _greet(state: State, listener: socket.socket) -> None:
     url, manifest = url_of(listener), state.current.manifest
     log.info("Each contribution has ε = %g and δ = %g.", manifest.epoch.epsilon, manifest.epoch.delta)
     log.info("The signing key is %s.", manifest.signers[-1].key)
+    if state.current.rules.arrangement.tokens != "off":
+        log.info("The site's login vouches for readers with the secret in %s.", state.keys.voucher_file)
     log.info('A page\'s script tag is <script src="%s/web/reticent.js" defer></script>', url)
     log.info("The dashboard is at %s/dashboard. Its password is the token in %s.", url, state.keys.token_file)
     log.info("Serving on %s", url)

@@ -43,6 +43,10 @@ epochs = Table(
     Column("closed", Double),
     Column("publish_at", Double),
     Column("contributions", Integer),
+    Column("settings", Text),
+    Column("arrangement", LargeBinary),
+    Column("seconding", LargeBinary),  # a split epoch takes reports once it has this
+    Column("issuer", LargeBinary),  # the key for tokens, sealed with the epoch's key
 )
 
 releases = Table(
@@ -64,4 +68,37 @@ contributions = Table(
     Column("tag", LargeBinary, primary_key=True),
     Column("revision", Integer, nullable=False),
     Column("sealed", LargeBinary),  # NULL once withdrawn, so that a stray retry cannot bring it back
+)
+
+pending = Table(
+    "pending",  # reports that wait to be verified, by their nonces
+    metadata,
+    Column("epoch", Integer, primary_key=True),
+    Column("tag", LargeBinary, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("epoch", Integer, primary_key=True),
+    Column("tag", LargeBinary, primary_key=True),
+    Column("message", LargeBinary, nullable=False),  # empty for a report that was rejected
+)
+
+sums = Table(
+    "sums",
+    metadata,
+    Column("epoch", Integer, primary_key=True, autoincrement=False),
+    Column("reports", Integer, nullable=False),
+    Column("checksum", LargeBinary, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+claims = Table(
+    "claims",  # spent tokens, and readers who have had theirs
+    metadata,
+    Column("epoch", Integer, primary_key=True),
+    Column("tag", LargeBinary, primary_key=True),
+    Column("holder", LargeBinary, nullable=False),
 )

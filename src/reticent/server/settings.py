@@ -8,21 +8,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from reticent.aggregation.closing import LONGEST_EPOCH, Schedule
 from reticent.aggregation.release import DEFAULT_HALF_LIFE
 from reticent.data.durations import duration
+from reticent.data.options import CatalogOptions, read_and_catalog_options
+from reticent.device.remote import Remote
 from reticent.errors import OptionError
 from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
+from reticent.server.arrangement import PLAIN, Arrangement
 from reticent.server.keys import KeyFolder
 from reticent.wire.publication import UNIT
 from reticent.wire.sensitive import TOPICS, TopicMap, is_prefix
+from reticent.wire.tokens.work import MAX_BITS
 
 _SHORTEST_EPOCH = timedelta(seconds=0.1)
-_PATHS = ("state", "keys", "catalog", "model")
+_MOST = {"port": 65_535, "rate_limit": 10**9, "token_limit": 10**9, "min_readers": 10**8, "work_bits": MAX_BITS}
+_PATHS = ("state", "keys", "catalog", "model", "second_secret")
 _BETWEEN_PAIRS = re.compile(r",|[;|\s](?=\s*+\w++\s*+=)")
 
 
@@ -35,6 +40,7 @@ class Rules:
     half_life: timedelta
     sensitive: TopicMap | None
     embeddings: str | None
+    arrangement: Arrangement = PLAIN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +84,14 @@ class Settings:
     epoch: str | float = "24h"
     min_readers: int | None = None
     half_life: str | float = f"{DEFAULT_HALF_LIFE.days}d"
+    role: Literal["first", "second"] = "first"
+    channel: Literal["direct", "split"] | None = None
+    second_server: str | None = None
+    second_secret: str | None = None
+    relay: str | None = None
+    tokens: Literal["off", "work", "login"] | None = None
+    work_bits: int = 20
+    token_limit: int = 60
 
     @classmethod
     def of(cls, options: Mapping[str, Any], config: str | None = None) -> "Settings":
@@ -87,7 +101,7 @@ class Settings:
             settings = msgspec.convert((_configured(Path(config)) if config else {}) | database | dict(options), cls)
         except msgspec.ValidationError as error:
             raise OptionError(f"{config or 'An option'} is not valid: {error}.") from None
-        for name, most in (("port", 65_535), ("rate_limit", 10**9), ("min_readers", 10**8)):
+        for name, most in _MOST.items():
             if not 0 <= (getattr(settings, name) or 0) <= most:
                 raise OptionError(f"--{name.replace('_', '-')} must be a whole number from 0 to {most:,}.")
         return settings
@@ -118,11 +132,38 @@ class Settings:
             raise OptionError(f"--epoch must be from {_SHORTEST_EPOCH.total_seconds():g}s to {LONGEST_EPOCH.days}d.")
         schedule = Schedule.of(shortest, self.min_readers, guarantee)
         half_life, topics = self.length_of("half_life"), _topic_map(self.sensitive)
-        return Rules(guarantee, schedule, half_life, topics, self.embeddings or None)
+        return Rules(guarantee, schedule, half_life, topics, self.embeddings or None, self._arrangement())
+
+    @property
+    def catalog_options(self) -> CatalogOptions:
+        given = {name: value for name, value in vars(self).items() if name.startswith("catalog_") and value is not None}
+        return read_and_catalog_options(given)[1]
+
+    @property
+    def second_address(self) -> str | None:
+        """What passes between the servers is encrypted, so plain HTTP will do."""
+        return self.second_server and _address("--second-server", self.second_server, allow_http=True)
+
+    def _arrangement(self) -> Arrangement:
+        """Without tokens, nothing would hold back a flood of what the server cannot see into or trace."""
+        if bool(self.second_server) != bool(self.second_secret) or (self.channel == "split" and not self.second_server):
+            raise OptionError("The split channel takes both --second-server and --second-secret.")
+        second = self.second_address if self.channel != "direct" else None
+        relay = self.relay and _address("--relay", self.relay, allow_http=False)
+        tokens = self.tokens or ("work" if second or relay else "off")
+        return Arrangement(second or None, relay or None, tokens, self.work_bits if tokens == "work" else 0)
 
     def length_of(self, name: str) -> timedelta:
         """A bare number in the configuration is refused as it is in an option, for lack of a unit."""
         return duration(f"--{name.replace('_', '-')}", str(getattr(self, name)))
+
+
+def _address(option: str, text: str, *, allow_http: bool) -> str:
+    try:
+        return Remote.at(text.strip(), allow_http=allow_http).url
+    except OptionError:
+        kind = "an address" if allow_http else "an https address"
+        raise OptionError(f"{option} must be {kind} such as https://example.org, with no password or query.") from None
 
 
 def _several(given: str | list[str] | None) -> list[str]:

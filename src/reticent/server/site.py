@@ -1,7 +1,7 @@
 """The site's state within one transaction, and the signed file that is made from it."""
 
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
@@ -12,10 +12,11 @@ from reticent.aggregation.totals import Totals
 from reticent.errors import StateError
 from reticent.models import file
 from reticent.models.contents import Contents
+from reticent.server.arrangement import arrangement_of
 from reticent.server.keys import KeyFolder
 from reticent.server.schema import documents, epochs, releases, site
 from reticent.server.settings import Rules
-from reticent.wire.publication import Epoch, Manifest, Signer, sign, unpack
+from reticent.wire.publication import Epoch, Manifest, Seconding, Signer, sign, unpack
 from reticent.wire.sensitive import TopicMap
 
 RELEASES_KEPT = 8
@@ -29,9 +30,23 @@ class Offer(NamedTuple):
     star_shares: list[float]
 
 
-class Site:
+class Documents:
+    def __init__(self, db: Connection) -> None:
+        self.db = db
+
+    def document(self, name: str) -> bytes | None:
+        body: bytes | None = self.db.scalar(select(documents.c.body).where(documents.c.name == name))
+        return body
+
+    def put(self, name: str, body: bytes) -> None:
+        self.db.execute(delete(documents).where(documents.c.name == name))
+        self.db.execute(insert(documents), {"name": name, "body": body})
+
+
+class Site(Documents):
     def __init__(self, db: Connection, keys: KeyFolder, now: float) -> None:
-        self.db, self.keys, self.now = db, keys, now
+        super().__init__(db)
+        self.keys, self.now = keys, now
         self.is_published = False
 
     @property
@@ -90,18 +105,10 @@ class Site:
             offer = Offer(model, last.sensitive, last.star_shares)
         # Devices refuse a version that goes back. A backup takes every counter back, but not the clock.
         version = max(self.row.version + 1, self.keys.reached().version + 1, int(self.now))
-        manifest = Manifest(version, signers, terms(epoch), offer.sensitive, offer.star_shares)
+        manifest = Manifest(version, signers, terms(epoch), offer.sensitive, offer.star_shares, *_channel(epoch))
         self.put("publication", sign(manifest, offer.model, self.keys.signing_key(signers[-1].key)))
         self.set(version=version)
         self.is_published = True
-
-    def document(self, name: str) -> bytes | None:
-        body: bytes | None = self.db.scalar(select(documents.c.body).where(documents.c.name == name))
-        return body
-
-    def put(self, name: str, body: bytes) -> None:
-        self.db.execute(delete(documents).where(documents.c.name == name))
-        self.db.execute(insert(documents), {"name": name, "body": body})
 
 
 def release_columns(release: Release) -> dict[str, object]:
@@ -111,6 +118,15 @@ def release_columns(release: Release) -> dict[str, object]:
         "model": file.encode(release.model),
         "totals": release.totals.encode(),
     }
+
+
+def _channel(epoch: Row[Any]) -> tuple[Literal["direct", "split"], str | None, Seconding | None]:
+    """A split epoch's settings are shown only once the second server has agreed to them."""
+    if not arrangement_of(epoch).second_server:
+        return "direct", epoch.settings, None
+    if epoch.seconding is None:
+        return "split", None, None
+    return "split", epoch.settings, msgspec.json.decode(epoch.seconding, type=Seconding)
 
 
 def terms(epoch: Row[Any]) -> Epoch:

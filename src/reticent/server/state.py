@@ -21,7 +21,9 @@ from reticent.server.inbox import Inbox
 from reticent.server.keys import KeyFolder, Reached
 from reticent.server.settings import Rules
 from reticent.server.site import Site
+from reticent.wire.epoch_settings import EpochSettings, settings_in
 from reticent.wire.publication import Manifest, unpack
+from reticent.wire.report import Reports
 
 log = logging.getLogger("reticent")
 
@@ -35,6 +37,14 @@ class Current:
     min_readers: int
     """What the open epoch waits for."""
     notices: list[str]
+
+    @cached_property
+    def settings(self) -> EpochSettings | None:
+        return settings_in(self.manifest)
+
+    @cached_property
+    def reports(self) -> Reports | None:
+        return Reports(self.manifest.settings) if self.manifest.second and self.manifest.settings else None
 
     @property
     def figures(self) -> dict[str, Any]:

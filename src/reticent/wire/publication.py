@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from cryptography.exceptions import InvalidSignature
@@ -49,6 +49,15 @@ class Signer(Struct, frozen=True):
     """The signature of the key before it."""
 
 
+class Seconding(Struct, frozen=True):
+    """The second server's word that it takes shares under an epoch's settings. All are in hexadecimal."""
+
+    key: str
+    """Its lasting Ed25519 key, by which devices know it."""
+    share_key: str
+    signature: str
+
+
 class Manifest(Struct, frozen=True):
     version: Annotated[int, Meta(ge=1, lt=2**53)]
     signers: Annotated[list[Signer], Meta(min_length=1)]
@@ -57,6 +66,10 @@ class Manifest(Struct, frozen=True):
     sensitive: TopicMap | None
     """`None` until the operator has said which items are sensitive, and until then nothing is shared."""
     star_shares: _Shares
+    channel: Literal["direct", "split"] = "direct"
+    settings: str | None = None
+    """The text of the `EpochSettings`, if there is more to them than `epoch`."""
+    second: Seconding | None = None
 
 
 def public_key(key: Ed25519PrivateKey) -> str:
@@ -94,12 +107,12 @@ def verify(data: bytes, trusted: str | None) -> Manifest:
         raise ServerError(f"{_NAME} is signed with a key that this device does not trust, and was refused.")
     try:
         for earlier, later in pairwise(manifest.signers[keys.index(trusted or keys[0]) :]):
-            _check(earlier.key, bytes.fromhex(later.endorsement), _ENDORSEMENT + later.key.encode())
-        _check(keys[-1], parts.signature, parts.signed)
+            check_signature(earlier.key, bytes.fromhex(later.endorsement), _ENDORSEMENT + later.key.encode())
+        check_signature(keys[-1], parts.signature, parts.signed)
     except (InvalidSignature, ValueError):
         raise ServerError(f"{_NAME} has a bad signature, and was refused.") from None
     return manifest
 
 
-def _check(key: str, signature: bytes, message: bytes) -> None:
+def check_signature(key: str, signature: bytes, message: bytes) -> None:
     Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)).verify(signature, message)

@@ -26,7 +26,7 @@ from reticent.wire.contribution import Message
 log = logging.getLogger("reticent")
 
 _ARTICLES, _PAST_READERS, _SHARERS = 216, 40_000, 1200
-_OF_A_REAL_SITE = ("config", "catalog", "feed", "model", "database", "keys", "embeddings")
+_OF_A_REAL_SITE = ("config", "catalog", "feed", "model", "database", "keys", "embeddings", "role")
 
 
 def serve_demo(options: Mapping[str, Any], build: Callable[..., object]) -> None:

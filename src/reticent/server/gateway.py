@@ -1,0 +1,74 @@
+"""The gateway of oblivious HTTP. What comes out of it is answered as a request from nowhere."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from reticent.errors import MessageError, UnknownKeyError
+from reticent.server.intake import Intake
+from reticent.server.limits import SLOW_BODY_SECONDS, Refused, read_body
+from reticent.server.replies import NEVER_CACHED, json_reply, refusal
+from reticent.server.state import State
+from reticent.wire import bhttp, ohttp
+from reticent.wire.epoch_settings import OPEN_EPOCH_PATH, EpochSettings, Gateway
+
+_PADDED_TO = 1024  # so that the relay cannot tell one answer from another
+
+
+class ObliviousGateway:
+    def __init__(self, state: State, intake: Intake) -> None:
+        self._state, self._intake = state, intake
+
+    def routes(self) -> list[Route]:
+        return [
+            Route(ohttp.GATEWAY_PATH, self._serve, methods=["GET", "POST"]),
+            Route(OPEN_EPOCH_PATH, self._open_epoch),
+        ]
+
+    def _offered(self) -> tuple[EpochSettings, Gateway]:
+        if (settings := self._state.current.settings) is None or settings.gateway is None:
+            raise Refused(404, "no_gateway", "The open epoch has no relay, or does not take anything yet.")
+        return settings, settings.gateway
+
+    async def _open_epoch(self, _: Request | None = None) -> Response:
+        return json_reply({"epoch": self._state.current.manifest.epoch.number})
+
+    async def _serve(self, request: Request) -> Response:
+        settings, gateway = self._offered()
+        if request.method != "POST":
+            return Response(ohttp.encode_keys([gateway.config]), 200, NEVER_CACHED, ohttp.KEYS_TYPE)
+        if request.headers.get("content-type", "").partition(";")[0].strip().lower() != ohttp.REQUEST_TYPE:
+            raise Refused(415, "invalid", f"The content type must be {ohttp.REQUEST_TYPE}.")
+        if settings.tokens is None:  # a relay speaks for everyone, so with tokens its address is let be
+            self._intake.limit.admit(request.client.host if request.client else "")
+        with self._intake.room.for_request(request.receive) as receive:
+            sealed = await read_body(request.scope, receive, ohttp.MAX_BYTES, SLOW_BODY_SECONDS)
+            key = self._state.keys.epoch_key(settings.epoch.number)
+            try:
+                inner, response_key = ohttp.decapsulate({gateway.key_id: key.gateway_key} if key else {}, sealed)
+            except UnknownKeyError as error:
+                raise Refused(422, "other_key", str(error)) from None
+            reply = await self._answer(inner)
+        fields = tuple((name, value) for name, value in reply.headers.items() if name != "content-length")
+        answer = bhttp.Response(reply.status_code, fields, bytes(reply.body)).encode(_PADDED_TO)
+        return Response(response_key.seal(answer), 200, NEVER_CACHED, ohttp.RESPONSE_TYPE)
+
+    async def _answer(self, inner: bytes) -> Response:
+        """Only what a device may ask. Nothing is passed on, whatever host the request names."""
+        try:
+            request = bhttp.Request.decode(inner)
+        except MessageError as error:
+            return refusal(Refused(400, "invalid", str(error)))
+        if (request.method, request.path) == ("GET", OPEN_EPOCH_PATH):
+            return await self._open_epoch()
+        if (route := self._intake.route(request.method, request.path)) is None:
+            return refusal(Refused(404, "no_such_route", "The gateway takes only uploads."))
+
+        async def body(limit: int, _: float) -> bytes:
+            if len(request.body) > limit:
+                raise Refused(413, "too_large", f"The body may have at most {limit:,} bytes.")
+            return request.body
+
+        authorization = next((value for name, value in request.headers if name.lower() == "authorization"), "")
+        refused = await self._intake.take(route, authorization, body)
+        return refusal(refused) if refused else Response(None, 204)
