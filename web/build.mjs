@@ -51,6 +51,7 @@ async function part(name, entry, define) {
 const parts = {
   SHARING_BUNDLE: await part("sharing", "sharing/sharer.ts"),
   SIGNATURE_BUNDLE: await part("signature", "device/signature.ts"),
+  EDITS_BUNDLE: await part("edits", "device/edits.ts"),
   FEED_BUNDLE: await part("feed", "feed/feed.ts"),
   PANEL_BUNDLE: await part("panel", "panel/panel.ts"),
 };

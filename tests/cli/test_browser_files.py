@@ -67,6 +67,12 @@ def test_pictures_are_downloaded_only_on_request(pack, tmp_path, capsys):
     assert set(unpacked(tmp_path / "out")) == {"a", "b"}
 
 
+def test_a_site_under_a_path(pack, tmp_path):
+    (tmp_path / "public" / "a.png").write_bytes(picture("red"))
+    assert pack({"a": "/blog/a.png", "b": "/shop/a.png"}, "--site", "public", "--base", "/blog") == 0
+    assert set(unpacked(tmp_path / "out")) == {"a"}
+
+
 def test_the_bundle_keeps_to_its_size(pack, tmp_path):
     for number in range(12):
         noise = np.random.default_rng(number).integers(0, 256, (160, 320, 3), np.uint8)

@@ -55,7 +55,7 @@ def test_a_newcomer_reads_sees_the_list_change_shares_and_is_counted(demo, tab):
     with tab.page.expect_request(re.compile("/contributions")) as upload:
         tab.press("Send this now")
     assert upload.value.post_data == shown
-    expect(panel).to_contain_text("3 items have been sent")
+    expect(panel).to_contain_text("The site has a message from you")
     expect(panel).to_contain_text("1 of 4 used")
     expect(tab.page.locator(".guide .done")).to_have_count(3)
     assert tab.errors == []

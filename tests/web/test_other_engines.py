@@ -19,15 +19,16 @@ const reported = [];
 for (const name of ["error", "unhandledrejection", "securitypolicyviolation", "reticent-error"]) {
   addEventListener(name, (event) => reported.push(`${name} ${event.detail?.message ?? event.message ?? event.reason}`));
 }
-const until = async (find) => {
+const until = async (find, what) => {
   for (let tries = 0; tries < 600; tries++) {
     const found = await find();
     if (found) return found;
     await new Promise((resolve) => setTimeout(resolve, 50));
   }
-  throw Error(`never: ${find}`);
+  throw Error(`never: ${what}`);
 };
-const inside = (host, selector) => until(() => document.querySelector(host)?.shadowRoot?.querySelector(selector));
+const inside = (host, selector) =>
+  until(() => document.querySelector(host)?.shadowRoot?.querySelector(selector), `${location} ${selector}`);
 const inPanel = (selector) => inside(".reticent-dialog", selector);
 const tell = (result) => fetch("/", { method: "POST", body: JSON.stringify({ ...result, reported }) });
 

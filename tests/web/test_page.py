@@ -4,14 +4,16 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from shutil import which
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from harness import CATALOG, IDS, SPORT, TRAVEL, wait_for
-from pages import StaticSite
+from pages import StaticSite, Tab
 from reticent.browser.client import bundles
 from reticent.data.details import Details
 
@@ -44,7 +46,15 @@ def test_which_item_a_page_is(tab, static, addressed):
     assert items("/amp", canonical, f'data-item="{SPORT[3]}"') == [SPORT[3]]
     assert items("/amp", canonical, 'data-item=""') == []
     assert items("/") == items("/search?q=secret") == []
-    assert items("/just-out?token=secret", '<meta property="og:type" content="article">') == [f"{static.url}/just-out"]
+    assert items("/just-out?token=secret", '<meta property="og:type" content="article">') == ["/just-out"]
+    assert items(f"/stories/{SPORT[0]}/index.html") == [SPORT[0]]
+
+
+def test_a_preview_of_the_site_finds_its_pages_in_the_live_sites_catalogue(tab, static, start):
+    live = start(catalog=replace(CATALOG, details=Details(addresses=[f"https://example.org/{item}/" for item in IDS])))
+    address = static.page(f"/{SPORT[0]}/", f'<script src="{live.url}/web/reticent.js" data-remember></script>')
+    assert list(tab.open(f"{address}?token=hush").call("ratings")) == [SPORT[0]]
+    assert "hush" not in json.dumps(tab.stored)
 
 
 def test_time_counts_only_while_the_tab_is_visible(tab, url):
@@ -115,6 +125,25 @@ def test_what_an_ab_test_needs(reader, new_tab, url, static):
     opened.value.wait_for_url(url(item))
 
 
+def test_the_back_button_restores_the_page_and_brings_its_list_up_to_date(browser, url):
+    options = {"executable_path": which("chromium"), "ignore_default_args": ["--disable-back-forward-cache"]}
+    with browser.browser_type.launch(**options) as other:
+        tab = Tab(other.new_context()).open(url())
+        devtools = tab.page.context.new_cdp_session(tab.page)
+        tab.call("remember", True)
+        tab.page.evaluate("window.mark = 'kept'")
+        tab.open(url(TRAVEL[0])).page.evaluate("history.back()")
+        shown = "window.mark + document.querySelector('reticent-feed').shadowRoot.querySelector('p').textContent"
+        wait_for(lambda: _evaluated(devtools, shown) == "kepttravel", 10)
+
+
+def _evaluated(devtools, expression):
+    """Playwright itself loses track of a page that comes back from that cache."""
+    with suppress(Error):
+        return devtools.send("Runtime.evaluate", {"expression": expression})["result"].get("value")
+    return None
+
+
 def test_a_tap_follows_the_link(new_tab, url):
     tab = new_tab(has_touch=True, is_mobile=True).open(url())
     first = tab.titles[0]
@@ -143,8 +172,9 @@ def test_a_banner_can_answer_before_the_script_has_loaded(tab, static, site):
 def test_the_module_serves_a_site_that_never_loads_a_page(tab, static, addressed):
     static.files["/app.js"] = f"""
         import {{ start }} from "{addressed.url}/web/reticent.module.js";
-        window.reticent = start({{ remember: true }});"""
-    tab.open(static.page("/", '<script type="module" src="/app.js"></script>'))
+        start({{ remember: true }});"""
+    early = "<script>window.reticent = [(r) => r.share(true)]</script>"
+    assert tab.open(static.page("/", early + '<script type="module" src="/app.js"></script>')).call("status")["share"]
     tab.page.evaluate(
         """async (address) => {
             const feed = document.querySelector("reticent-feed");

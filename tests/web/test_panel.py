@@ -43,6 +43,9 @@ def test_pausing_and_keeping_for_less_long(reader, url):
     panel = tab.open_panel()
     tab.press("Pause", "switch")
     panel.get_by_label("Forget each read after").select_option("1")
+    expect(panel.get_by_role("alert")).to_have_text("That would delete 1 item now.")
+    assert len(tab.call("ratings")) == 2
+    tab.press("Yes, delete")
     expect(panel.locator("[part=reads] li")).to_have_count(1)
     assert list(tab.open(url(SPORT[2])).call("ratings")) == [SPORT[0]]
 
@@ -92,13 +95,35 @@ def test_taking_back_and_erasing_reach_the_server(reader, site):
     assert not any(site.held())
     tab.call("record", SPORT[1])
     tab.press("Send this now")
-    expect(panel).to_contain_text("1 item has been sent")
+    expect(panel).to_contain_text("The site has a message from you")
     assert site.held() == [{SPORT[1]: 3}]
     tab.press("Erase everything")
     tab.press("Yes, erase")
     expect(panel.get_by_role("status")).to_have_text("Everything has been erased.")
     expect(panel.get_by_role("switch", name="Help improve")).not_to_be_checked()
     assert not any(site.held())
+
+
+@pytest.mark.parametrize("presses", [[("Erase everything",), ("Yes, erase",)], [("Remember what I read", "switch")]])
+def test_erasing_takes_back_even_what_the_device_no_longer_has(reader, site, presses):
+    tab = reader(SPORT[0], shares=True)
+    tab.call("send")
+    tab.call("forget", SPORT[0])
+    tab.open_panel()
+    for press in presses:
+        tab.press(*press)
+    wait_for(lambda: not any(site.held()), 10)
+
+
+def test_erasing_does_not_wait_for_a_slow_server(reader):
+    tab = reader(SPORT[0], shares=True)
+    tab.call("send")
+    tab.page.route("**/contributions", lambda route: None)
+    tab.open_panel()
+    tab.press("Erase everything")
+    tab.press("Yes, erase")
+    wait_for(lambda: "sport" not in str(tab.stored), 10)
+    tab.page.unroute_all(behavior="ignoreErrors")
 
 
 def test_a_used_up_budget_is_explained(reader, site):

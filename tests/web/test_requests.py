@@ -138,6 +138,41 @@ def test_a_banner_that_repeats_its_yes_does_not_undo_the_readers_no(reader, url)
     assert [tab.call("share", False), tab.call("share", True)] == [False, True]
 
 
+@pytest.mark.parametrize("no", ["share(false)", "remember(false)", "erase()"])
+def test_a_no_outlives_a_reload_straight_after_it(reader, url, no):
+    tab = reader()
+    for _ in range(5):
+        for call in ["remember", False], ["remember", True], ["share", True], ["record", SPORT[0]]:
+            tab.call(*call)
+        with tab.page.expect_navigation():
+            tab.page.evaluate(f"() => {{ reticent.{no}; location.reload(); }}")
+        assert not tab.call("status")["share"]
+        assert bool(tab.call("ratings")) == no.startswith("share")
+
+
+def test_an_erasure_covers_the_calls_made_before_it(reader):
+    tab = reader()
+    tab.page.evaluate("(item) => { reticent.record(item); reticent.rate(item, 5); return reticent.erase(); }", SPORT[0])
+    assert tab.call("ratings") == {}
+
+
+def test_a_yes_that_waits_for_remember_yields_to_a_later_no(tab, new_tab, url):
+    other = new_tab(beside=tab).open(url())
+    for asked, no in (other, "share"), (tab, "remember"):
+        tab.open(url()).call("share", True)
+        asked.call(no, False)
+        tab.page.wait_for_timeout(100)
+        assert tab.call("remember", True)
+        assert not tab.call("status")["share"]
+        tab.call("remember", False)
+
+
+def test_a_yes_is_for_one_server(reader, publish, start):
+    tab, other = reader(*SPORT[:6], shares=True), start("other")
+    tab.open(publish(other)())
+    assert [tab.call("status")["share"], tab.call("sendWhenReady"), other.held()] == [False, None, []]
+
+
 def test_only_the_readers_own_switch_overrules_an_opt_out_signal(reader, url):
     tab = reader(SPORT[0], shares=True)
     tab.page.add_init_script("Object.defineProperty(navigator, 'globalPrivacyControl', { value: true })")
@@ -151,6 +186,7 @@ def test_only_the_readers_own_switch_overrules_an_opt_out_signal(reader, url):
 def test_sending_keeps_to_the_preview(reader, site):
     tab = reader(*SPORT[:2], POLITICS[0], shares=True)
     shown = tab.call("preview")
+    tab.open_panel()  # its own preview binds only its own button
     tab.call("record", TRAVEL[0], {"seconds": 500})
     assert tab.call("send") == shown
     assert site.held() == [shown["ratings"]]

@@ -96,7 +96,7 @@ def test_with_storage_full_it_ranks_sends_nothing_and_can_still_erase(reader, st
         """const put = IDBObjectStore.prototype.put;
         IDBObjectStore.prototype.put = function (...given) {
             const request = put.apply(this, given);
-            request.onsuccess = () => this.transaction.abort();
+            request.onsuccess = () => { try { this.transaction.abort(); } catch {} };
             return request;
         };"""
     )

@@ -4,20 +4,8 @@ import type { Device } from "./device/device";
 import { guarded } from "./errors";
 import type * as Public from "./public";
 
-const OWN = [
-  "status",
-  "sync",
-  "setVariety",
-  "record",
-  "favourite",
-  "rate",
-  "dislike",
-  "know",
-  "forget",
-  "pause",
-  "ratings",
-  "erase",
-] as const;
+const OWN = ["status", "sync", "record", "ratings", "erase"] as const;
+const EDITS = ["favourite", "rate", "dislike", "know", "forget", "pause", "setVariety"] as const;
 const SHARERS = [
   "policy",
   "setPolicy",
@@ -30,25 +18,22 @@ const SHARERS = [
   "export",
 ] as const;
 
-type Calls<Name extends string> = Record<Name, (...given: unknown[]) => unknown>;
+type Name = keyof Public.Device;
 
-function forwarded<Name extends keyof Public.Device>(
-  names: readonly Name[],
-  target: () => Pick<Public.Device, Name> | Promise<Pick<Public.Device, Name>>,
-): Pick<Public.Device, Name> {
-  const call = (name: Name) =>
-    guarded(async (...given: unknown[]) => ((await target()) as Calls<Name>)[name](...given));
-  return Object.fromEntries(names.map((name) => [name, call(name)])) as Pick<Public.Device, Name>;
-}
+const calling = (target: object, name: Name, given: unknown[]) =>
+  (target as Record<Name, (...given: unknown[]) => unknown>)[name](...given);
 
-/** `device` fails at each call if the options were wrong. Every call awaits it, so that they keep their order. */
-export function facade(device: () => Device): Public.Device {
-  const recommend = guarded(async (n?: number, request?: Public.Request) => (await device()).recommend(n, request));
-  return {
-    ...forwarded(OWN, device),
-    ...forwarded(SHARERS, () => device().sharer()),
-    remember: guarded(async (on: boolean) => (await device()).remember(on)),
-    share: guarded(async (on: boolean) => (await device()).share(on)),
-    recommend: async (n, request) => (await recommend(n, request)) ?? [],
-  };
-}
+const calls = <Some extends Name>(names: readonly Some[], call: (name: Some, given: unknown[]) => unknown) =>
+  Object.fromEntries(names.map((name) => [name, guarded((...given: unknown[]) => call(name, given))])) as Pick<
+    Public.Device,
+    Some
+  >;
+
+/** `device` fails at each call if the options were wrong. */
+export const facade = (device: () => Device): Public.Device => ({
+  ...calls(OWN, (name, given) => calling(device(), name, given)),
+  ...calls(EDITS, (name, given) => device().edit(name, given)),
+  ...calls(SHARERS, async (name, given) => calling(await device().sharer(), name, given)),
+  ...calls(["remember", "share"], (name, [on]) => calling(device(), name, [on])),
+  recommend: async (n, request) => (await guarded(() => device().recommend(n, request))()) ?? [],
+});

@@ -6,12 +6,9 @@ import { once } from "./lists";
 import { startPage } from "./page/start";
 import type * as Public from "./public";
 
-let started: Public.Page | undefined;
-
 /** Does all that the script tag does: records this page, defines the elements, and shares at random times. */
 export function start(options: Public.PageOptions = {}): Public.Page {
-  started ??= startPage(options, import.meta.url);
-  return started;
+  return startPage(options, import.meta.url);
 }
 
 /** Just the device, for a site with a design of its own. It does nothing until it is called. */

@@ -50,7 +50,9 @@ def pack(pictures: Iterable[tuple[list[str], bytes]]) -> bytes:
     return _PREAMBLE.pack(b"RETIPICS", 1, len(text)) + text + body
 
 
-def bundle(model: Contents, folder: Path | None, *, may_download: bool, now: float, most_bytes: int) -> Bundle:
+def bundle(
+    model: Contents, folder: Path | None, *, base: str, may_download: bool, now: float, most_bytes: int
+) -> Bundle:
     """The pictures of the items on offer, the most popular first, until there is no room for the next."""
     sharing: dict[str, list[str]] = {}
     for item in np.argsort(-model.popularity, kind="stable").tolist():
@@ -58,7 +60,7 @@ def bundle(model: Contents, folder: Path | None, *, may_download: bool, now: flo
             sharing.setdefault(model.details.pictures[item], []).append(model.items[item])
     taken, unreadable, room = [], [], most_bytes - len(pack([]))
     with httpx.Client(timeout=_SECONDS_ALLOWED, follow_redirects=True) as client:
-        source = _Source(folder, client if may_download else None)
+        source = _Source(folder, base.strip("/") + "/", client if may_download else None)
         for address, picture in _in_batches(source.thumbnail, list(sharing)):
             if picture is None:
                 unreadable.append(address)
@@ -80,6 +82,7 @@ def _in_batches(make: Callable[[str], bytes | None], addresses: list[str]) -> It
 
 class _Source(NamedTuple):
     folder: Path | None
+    base: str
     client: httpx.Client | None
 
     def thumbnail(self, address: str) -> bytes | None:
@@ -97,7 +100,7 @@ class _Source(NamedTuple):
         """A catalogue may come from a stranger's feed, so its addresses must not lead out of the folder."""
         if self.folder is None:
             return None
-        path = (self.folder / unquote(urlsplit(address).path).lstrip("/")).resolve()
+        path = (self.folder / unquote(urlsplit(address).path).lstrip("/").removeprefix(self.base)).resolve()
         return path if path.is_relative_to(self.folder.resolve()) and path.is_file() else None
 
     def _downloaded(self, address: str) -> io.BytesIO | None:

@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL", help="made by build, or fetched from a server")
     add("-o", "--output", metavar="FILE", required=True, help="the bundle to write")
     add("--site", metavar="DIR", type=Path, help="the site's folder, in which /images/a.jpg is DIR/images/a.jpg")
+    add("--base", metavar="PATH", default="/", help="where that folder is on the web, such as /blog/")
     add("--download", action="store_true", help="fetch the pictures that are not in that folder from their addresses")
     add("--kilobytes", metavar="N", type=int, default=1000, help="the most that the file may weigh (default: 1000)")
 
@@ -35,7 +36,12 @@ def run(options: Namespace) -> None:
     if not model.details.pictures:
         raise DataError("This model's catalogue names no pictures. See --catalog-picture of build.")
     made = bundle(
-        model, options.site, may_download=options.download, now=time.time(), most_bytes=options.kilobytes * 1000
+        model,
+        options.site,
+        base=options.base,
+        may_download=options.download,
+        now=time.time(),
+        most_bytes=options.kilobytes * 1000,
     )
     failed = f"{len(made.unreadable):,} could not be read, such as {made.unreadable[0]}." if made.unreadable else ""
     if not made.items:

@@ -26,6 +26,17 @@ function disconnect(): void {
   connection = undefined;
 }
 
+/** While the page is kept for the Back button. WebKit would let its transactions hold up every other page's. */
+let away: Promise<unknown> | undefined;
+
+addEventListener("pagehide", ({ persisted }) => {
+  if (!persisted) return;
+  away = new Promise((resolve) => addEventListener("pageshow", resolve, { once: true })).then(() => {
+    away = undefined;
+  });
+  disconnect();
+});
+
 async function connect(mayCreate: boolean): Promise<void> {
   const opening = indexedDB.open(NAME, 1);
   opening.onupgradeneeded = () =>
@@ -39,6 +50,7 @@ async function connect(mayCreate: boolean): Promise<void> {
 
 /** It settles once the work is on disk, and gives nothing if there is no database. */
 export async function transaction<T>(work: (records: IDBObjectStore) => T, mayCreate = false) {
+  if (away) await away;
   if (!connection && (mayCreate || (await exists()))) await connect(mayCreate);
   const begun = connection?.transaction(RECORDS, "readwrite", { durability: "strict" });
   if (!begun) return undefined;
@@ -46,7 +58,11 @@ export async function transaction<T>(work: (records: IDBObjectStore) => T, mayCr
     begun.oncomplete = resolve;
     begun.onabort = () => reject(begun.error);
   });
-  return (await Promise.all([work(begun.objectStore(RECORDS)), committed]))[0];
+  // One that is already committing refuses this, and needs no more of the page.
+  const giveWay = ({ persisted }: PageTransitionEvent) => persisted && (async () => begun.abort())().catch(() => {});
+  addEventListener("pagehide", giveWay);
+  const done = Promise.all([work(begun.objectStore(RECORDS)), committed]);
+  return (await done.finally(() => removeEventListener("pagehide", giveWay)))[0];
 }
 
 export const destroy = () => resultOf(indexedDB.deleteDatabase(NAME));

@@ -5,13 +5,15 @@ import { announce } from "../errors";
 import { once } from "../lists";
 import type { Id, Options, Request, Status, Visit } from "../public";
 import type * as Sharing from "../sharing/sharer";
+import type * as Edits from "./edits";
 import { recommend } from "./listing";
 import { Mirror } from "./mirror";
 import { load, secure } from "./network";
 import { agrees, hasOptOutSignal, Reader } from "./reader";
-import { DAY, newProfile, type State } from "./state";
-import { Store } from "./store";
+import { DAY, newProfile, type Profile, type State } from "./state";
+import { remove, Store } from "./store";
 
+declare const EDITS_BUNDLE: string;
 declare const SHARING_BUNDLE: string;
 
 export class Device {
@@ -21,7 +23,8 @@ export class Device {
   hasBanner = false;
 
   readonly #store = new Store();
-  readonly #tabs = new BroadcastChannel("reticent");
+  /** Each message says whether it comes with a no. */
+  #tabs?: BroadcastChannel;
 
   /** `home` is the address of the script. */
   constructor(
@@ -30,7 +33,20 @@ export class Device {
   ) {
     if (server || !model) this.server = secure(server || new URL("..", home).href).replace(/\/+$/, "");
     this.mirror = new Mirror(secure(model || `${this.server}/v1/model`), key?.toLowerCase(), home, this.tell);
-    this.#tabs.onmessage = this.tell;
+    // A page that listens while it is away cannot be kept for the Back button.
+    const listen = () => {
+      this.#tabs ??= new BroadcastChannel("reticent");
+      this.#tabs.onmessage = ({ data }) => (data ? this.#store.dropPendingYes() : this.tell());
+    };
+    listen();
+    addEventListener("pageshow", ({ persisted }) => {
+      listen();
+      if (persisted) this.tell();
+    });
+    addEventListener("pagehide", () => {
+      this.#tabs?.close();
+      this.#tabs = undefined;
+    });
   }
 
   /** After any change, in this tab or another. */
@@ -47,41 +63,45 @@ export class Device {
     });
   }
 
-  async change<T>(work: (reader: Reader) => T, quietly = false): Promise<T> {
-    await this.mirror.ready();
-    const changing = this.#store.change((state, isStored, save) => {
-      const reader = new Reader(state, isStored, this.mirror.published);
-      reader.expire();
-      save();
-      return work(reader);
-    });
+  /** In the order of the calls, whatever each has to wait for. */
+  change<T>(work: (reader: Reader) => T, quietly = false): Promise<T> {
+    const changing = this.#change(() => work);
     return quietly ? changing : this.#told(changing);
   }
 
-  // The switches and the erasure wait for no model, so a slow network cannot hold back a no.
+  edit(name: keyof typeof Edits, given: unknown[]): Promise<void> {
+    const edits = () =>
+      load<Record<string, (...given: unknown[]) => (reader: Reader) => void>>(EDITS_BUNDLE, this.home);
+    return this.#told(this.#change(async () => (await edits())[name](...given)));
+  }
+
+  // A no takes effect at once, and then again in its turn.
 
   async remember(on: boolean, byReader = false): Promise<boolean> {
     this.hasBanner ||= !byReader;
+    if (!yesOrNo(on)) this.#no(["profile"]);
     const wasOn = this.status();
-    await this.#told(yesOrNo(on) ? this.#store.begin(!byReader) : this.#store.end(!byReader));
+    await this.#told(on ? this.#store.begin(!byReader) : this.#store.end(!byReader));
     if (on && !(await wasOn).remember) await this.mirror.keep();
     return (await this.#switched(byReader)).remember;
   }
 
   async share(on: boolean, byReader = false): Promise<boolean> {
-    yesOrNo(on);
+    if (!yesOrNo(on)) this.#no([]);
     await this.#choose((state) => {
       if (!byReader && on && state.banner?.share) return;
       if (!byReader) state.banner = { ...state.banner, share: on };
       const despiteSignal = byReader ? hasOptOutSignal() : !!state.consent?.despiteSignal;
-      state.consent = on ? { despiteSignal } : undefined;
+      state.consent = on ? { server: this.server, despiteSignal } : undefined;
     });
     return (await this.#switched(byReader)).share;
   }
 
   async erase(): Promise<void> {
+    const fresh = ({ paused }: Profile) => ({ ...newProfile(), paused });
+    this.#no([], this.#store.stored && fresh(this.#store.stored));
     const wipe = (state: State) => {
-      state.profile = { ...newProfile(), paused: state.profile.paused };
+      state.profile = fresh(state.profile);
       state.consent = undefined;
     };
     await this.#choose(wipe, ["profile"]).catch(async (error) => {
@@ -92,7 +112,7 @@ export class Device {
   status(): Promise<Status> {
     return this.#store.read((state, remember) => {
       const { paused, variety } = state.profile;
-      return { remember, share: remember && agrees(state), paused, variety };
+      return { remember, share: remember && agrees(state, this.server), paused, variety };
     });
   }
 
@@ -119,38 +139,22 @@ export class Device {
     });
   }
 
-  favourite(item: Id, on = true) {
-    return this.change((reader) => reader.judge(itemId(item), "favourite", yesOrNo(on)));
-  }
-
-  rate(item: Id, stars: number | null) {
-    return this.change((reader) =>
-      reader.judge(itemId(item), "rating", stars !== null, stars === null ? undefined : number("stars", stars, 1, 5)),
-    );
-  }
-
-  dislike(item: Id) {
-    return this.change((reader) => reader.judge(itemId(item), "dislike", true));
-  }
-
-  know(item: Id, on = true) {
-    return this.change((reader) => reader.know(itemId(item), yesOrNo(on)));
-  }
-
-  forget(item: Id) {
-    return this.change((reader) => reader.forget(itemId(item)));
-  }
-
-  pause(paused = true) {
-    return this.change(({ profile }) => {
-      profile.paused = yesOrNo(paused);
+  #change<T>(prepare: () => ((reader: Reader) => T) | Promise<(reader: Reader) => T>): Promise<T> {
+    return this.#store.change(async () => {
+      const [work] = await Promise.all([prepare(), this.mirror.ready()]);
+      return (state, isStored, save) => {
+        const reader = new Reader(state, isStored, this.mirror.published);
+        reader.expire();
+        save();
+        return work(reader);
+      };
     });
   }
 
-  setVariety(variety: number) {
-    return this.change(({ profile }) => {
-      profile.variety = number("variety", variety, 0, 1);
-    });
+  #no(keys: string[], fresh?: Profile): void {
+    if (this.#store.stored) remove(["consent", ...keys], fresh);
+    this.#store.dropPendingYes();
+    this.#tabs?.postMessage(true);
   }
 
   #choose(edit: (state: State) => void, dropped?: (keyof State)[]): Promise<void> {
@@ -158,7 +162,7 @@ export class Device {
       edit(state);
       save();
     };
-    return this.#told(this.#store.change(work, dropped));
+    return this.#told(this.#store.change(() => work, dropped));
   }
 
   async #switched(byReader: boolean): Promise<Status> {
@@ -169,7 +173,7 @@ export class Device {
 
   #told<T>(changing: Promise<T>): Promise<T> {
     return changing.finally(() => {
-      this.#tabs.postMessage(0);
+      this.#tabs?.postMessage(false);
       this.tell();
     });
   }

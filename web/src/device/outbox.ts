@@ -22,14 +22,6 @@ export function takeOut(outgoing: Outgoing, gone: string[]): void {
 
 export const isSettled = (outgoing: Outgoing): boolean => outgoing.status === "stored" && !outgoing.isEdited;
 
-/** The reader changed their verdict, so the rating that was sent should not stand. */
-export function correct({ outgoing }: Profile, item: string, isLiked: boolean): void {
-  if (!outgoing?.reads.includes(item) || (outgoing.localEpsilon && isLiked)) return;
-  const isRevisable = !outgoing.localEpsilon;
-  takeOut(outgoing, [item]);
-  if (isRevisable) outgoing.corrected.push(item);
-}
-
 export function forget(profile: Profile, items: string[]): void {
   profile.spent = profile.spent.filter((item) => !items.includes(item));
   if (profile.outgoing) takeOut(profile.outgoing, items);

@@ -4,22 +4,17 @@ import { bare } from "../model/address";
 import type { Model } from "../model/model";
 import type { Interest } from "../public";
 import type { Manifest } from "./envelope";
-import { interests, isLike } from "./interest";
+import { interests } from "./interest";
 import type { Published } from "./mirror";
-import * as outbox from "./outbox";
+import { expire } from "./outbox";
 import { DAY, type Event, KEEP_DAYS, type Profile, type State } from "./state";
-
-const REPLACES = {
-  favourite: ["favourite"],
-  rating: ["rating", "dislike"],
-  dislike: ["rating", "dislike", "favourite"],
-};
 
 export const hasOptOutSignal = (): boolean =>
   !!(navigator as { globalPrivacyControl?: boolean }).globalPrivacyControl || navigator.doNotTrack === "1";
 
-/** An opt-out signal overrides a yes, unless the reader gave it in the panel with the signal already on. */
-export const agrees = ({ consent }: State): boolean => !!consent && (consent.despiteSignal || !hasOptOutSignal());
+/** An opt-out signal overrides a yes, unless the reader gave it in the panel with the signal already on. A yes is for one server. */
+export const agrees = ({ consent }: State, server?: string): boolean =>
+  !!consent && consent.server === server && (consent.despiteSignal || !hasOptOutSignal());
 
 export class Reader {
   readonly now = Date.now() / 1000;
@@ -39,10 +34,6 @@ export class Reader {
     this.publicId = this.model?.publicId ?? bare;
   }
 
-  get mayShare(): boolean {
-    return this.isStored && agrees(this.state);
-  }
-
   /** Those that say something of the reader's taste, under the site's own ids. */
   events(): Event[] {
     return this.#named().filter(({ kind }) => kind !== "known");
@@ -58,29 +49,7 @@ export class Reader {
   }
 
   record(event: Event): void {
-    if (!this.profile.paused && event.at >= this.#since) this.#add(event);
-  }
-
-  judge(item: string, kind: keyof typeof REPLACES, isSet: boolean, stars?: number): void {
-    const name = this.publicId(item);
-    const isHeld = this.events().some((event) => event.item === name);
-    this.#remove(name, REPLACES[kind]);
-    if (isSet && (isHeld || !this.profile.paused)) this.#add({ item, kind, at: this.now, ...(stars && { stars }) });
-    if (!isHeld) return;
-    const interest = this.interests().get(name);
-    if (!interest) outbox.forget(this.profile, this.#spentAs(name));
-    else for (const spelling of this.#spentAs(name)) outbox.correct(this.profile, spelling, isLike(interest));
-  }
-
-  know(item: string, isKnown: boolean): void {
-    this.#remove(this.publicId(item), ["known"]);
-    if (isKnown) this.record({ item, kind: "known", at: this.now });
-  }
-
-  forget(item: string): void {
-    const name = this.publicId(item);
-    this.#remove(name);
-    outbox.forget(this.profile, [item, name, ...this.#spentAs(name)]);
+    if (!this.profile.paused && event.at >= this.#since) this.add(event);
   }
 
   /** Whether anything had expired. */
@@ -90,7 +59,7 @@ export class Reader {
     profile.events = profile.events.filter(({ at }) => at >= this.#since);
     const remaining = this.interests();
     const gone = profile.spent.filter((item) => !remaining.has(this.publicId(item)));
-    outbox.expire(profile, gone);
+    expire(profile, gone);
     return true;
   }
 
@@ -102,17 +71,8 @@ export class Reader {
     return this.profile.events.map((event) => ({ ...event, item: this.publicId(event.item) }));
   }
 
-  #add(event: Event): void {
+  add(event: Event): void {
     const { events } = this.profile;
     events.splice(events.findLastIndex(({ at }) => at <= event.at) + 1, 0, event);
-  }
-
-  #remove(name: string, kinds?: string[]): void {
-    const goes = ({ item, kind }: Event) => this.publicId(item) === name && (!kinds || kinds.includes(kind));
-    this.profile.events = this.profile.events.filter((event) => !goes(event));
-  }
-
-  #spentAs(name: string): string[] {
-    return this.profile.spent.filter((item) => this.publicId(item) === name);
   }
 }

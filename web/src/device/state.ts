@@ -77,7 +77,7 @@ export interface Profile {
 export interface State {
   profile: Profile;
   /** Present while the reader agrees to share. */
-  consent?: { despiteSignal: boolean };
+  consent?: { server?: string; despiteSignal: boolean };
   /** The switches that the site's banner has turned on, so that its repeating a yes does not undo the reader's no. */
   banner?: { remember?: boolean; share?: boolean };
   ledger?: Charge[];

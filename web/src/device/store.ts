@@ -2,7 +2,7 @@
 
 import { fail } from "../errors";
 import { destroy, resultOf, transaction } from "./database";
-import { newProfile, type State } from "./state";
+import { newProfile, type Profile, type State } from "./state";
 
 export const MODEL_RECORD = "model";
 
@@ -20,25 +20,34 @@ function write(records: IDBObjectStore, state: Partial<State>): void {
   for (const key of KEYS) state[key] ? records.put(state[key], key) : records.delete(key);
 }
 
-const remove = (...keys: string[]) => transaction((records) => keys.map((key) => records.delete(key))).catch(() => {});
+/** It is on its way to the disk when this returns, so a page that reloads straight after a no does not lose it. */
+export const remove = (keys: string[], fresh?: Profile) =>
+  transaction((records) => {
+    for (const key of keys) records.delete(key);
+    if (fresh) records.put(fresh, "profile");
+    records.transaction.commit();
+  }).catch(() => {});
 
 const unsaved = () => fail("storage", "The browser's storage is blocked or full.");
 const isStorageFault = (error: unknown) => !error || error instanceof DOMException;
 
 export class Store {
   #unstored: State = { profile: newProfile() };
+  /** As it was last read, if it is in the database. */
+  stored?: Profile;
   #last: Promise<unknown> = Promise.resolve();
 
   /** If it cannot be saved, it fails, and the records named are deleted in its stead. */
-  change<T>(work: Work<T>, dropped: (keyof State)[] = []): Promise<T> {
+  change<T>(prepare: () => Work<T> | Promise<Work<T>>, dropped: (keyof State)[] = []): Promise<T> {
     return this.#inTurn(async () => {
+      const work = await prepare();
       for (const expendable of [[MODEL_RECORD], ["consent", ...dropped]]) {
         try {
           return await this.#run(work, true);
         } catch (error) {
           if (!isStorageFault(error)) throw error;
           // What was lost may have been the reader's wish to share less, so sharing stops.
-          await remove(...expendable);
+          await remove(expendable);
         }
       }
       return unsaved();
@@ -69,12 +78,18 @@ export class Store {
     });
   }
 
+  /** A yes to sharing that waited for the reader to be remembered. */
+  dropPendingYes(): void {
+    this.#inTurn(async () => {
+      this.#unstored = { profile: this.#unstored.profile };
+    });
+  }
+
   /** The ledger stays, or switching off and on would lift the cap. */
   end(byBanner: boolean): Promise<void> {
     return this.#inTurn(async () => {
       const isEmpty = await transaction(async (records) => {
-        const { profile, banner, ledger } = await read(records);
-        if (profile) this.#unstored = { profile: newProfile() };
+        const { banner, ledger } = await read(records);
         const outlasts = !byBanner && (banner?.remember || banner?.share);
         for (const key of ["profile", "consent", MODEL_RECORD, ...(outlasts ? [] : ["banner"])]) records.delete(key);
         return !outlasts && !ledger?.length;
@@ -96,6 +111,7 @@ export class Store {
       if (isChanged) write(records, stored);
       return { result };
     });
+    this.stored = stored.profile;
     if (done) {
       // Or what the page gathered before would come back after an erasure in another tab.
       this.#unstored = { profile: newProfile() };

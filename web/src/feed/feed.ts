@@ -1,5 +1,7 @@
 // <reticent-feed>: the list, with its reasons and the reader's two ways to answer it.
 
+import { dislike, know, rate } from "../device/edits";
+import type { Reader } from "../device/reader";
 import { announce, fail, guarded, report } from "../errors";
 import type { Site } from "../page/site";
 import type { Recommendation } from "../public";
@@ -15,8 +17,10 @@ import english from "./words.json";
 const MODES = ["personal", "related", "popular"] as const;
 const ATTRIBUTES = ["n", "mode", "categories", "heading", "link"];
 const USUAL_LENGTH = 6;
+const NO_LINKS = "Reticent: The catalogue has no addresses that begin with / or http. Give the feed a link attribute.";
 const LONGEST = 500;
 
+type Edit = (reader: Reader) => void;
 type Step = () => Promise<unknown>;
 
 let pictures: Promise<Pictures | undefined> | undefined;
@@ -58,7 +62,8 @@ class Feed {
       popular: mode === "popular",
     });
     const [list, { remember, paused }] = await Promise.all([listing, site.device.status()]);
-    const heading = host.getAttribute("heading") ?? this.#say(`${mode}Heading`);
+    const hasNoReaders = mode === "popular" && !site.device.mirror.published?.model.file.epochs;
+    const heading = host.getAttribute("heading") ?? this.#say(hasNoReaders ? "plainHeading" : `${mode}Heading`);
     const cards = list.map((entry, place) => this.#card(entry, place + 1, mode, paused));
     const whole = [heading && h("h2", { part: "heading" }, heading), h("ol", { part: "list" }, cards)];
     // Until there is a list, the reader sees whatever the site put inside the element.
@@ -66,6 +71,7 @@ class Feed {
 
     if (list.length && this.#viewed !== mode + item) {
       this.#viewed = mode + item;
+      if (!host.hasAttribute("link") && !list.some(({ address }) => address)) console.warn(NO_LINKS);
       whenSeen(host, () => announce(host, "reticent-view", { mode }));
     }
     guarded(async () => {
@@ -87,14 +93,15 @@ class Feed {
   ) {
     const { device } = this.site;
     const id = `title${position}`;
-    const hide = (label: "less" | "know", step: Step, undo: Step) => {
+    const hide = (label: "less" | "know", edit: Edit, undoing: Edit) => {
+      const [step, undo] = [edit, undoing].map((each) => () => device.change(each));
       // The second click of a double one would land on the item that has moved up.
       const onclick = ({ detail }: MouseEvent) =>
         detail < 2 && this.#act(step, { text: this.#say("hidden", { title }), undo });
       return h("button", { part: "button", "aria-describedby": id, onclick }, this.#say(label));
     };
-    const less = hide("less", device.dislike.bind(device, item), device.rate.bind(device, item, null));
-    const know = hide("know", device.know.bind(device, item, true), device.know.bind(device, item, false));
+    const less = hide("less", dislike(item), rate(item, null));
+    const known = hide("know", know(item), know(item, false));
     const written = this.host.getAttribute("link")?.replaceAll("{item}", encodeURIComponent(item)) ?? address;
     const opened = () => announce(this.host, "reticent-click", { item, position, mode });
     return h(
@@ -104,7 +111,7 @@ class Feed {
       category && h("p", { part: "category" }, category),
       h("a", { part: "title", id, dir: "auto", ...link(webAddress(written), opened) }, title),
       h("p", { part: "reason" }, reason),
-      !isPaused && h("p", { part: "actions" }, less, know),
+      !isPaused && h("p", { part: "actions" }, less, known),
     );
   }
 

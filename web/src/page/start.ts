@@ -20,6 +20,8 @@ declare const PANEL_BUNDLE: string;
 const MEAN_WAIT_MS = 60_000;
 
 export function startPage(options: PageOptions, home: string): Page {
+  const waiting = window.reticent;
+  if (customElements.get("reticent-feed")) return waiting as Page;
   const site = once(() => siteOf(options, home));
   const page: Page = {
     ...facade(() => site().device),
@@ -35,7 +37,10 @@ export function startPage(options: PageOptions, home: string): Page {
     }),
     push: (...calls) => calls.map((call) => guarded(call)(page)).length,
   };
+  window.reticent = page;
   guarded(site)();
+  if (options.words) guarded(async () => page.translate(JSON.parse(decoded(await download(options.words!)))))();
+  if (Array.isArray(waiting)) page.push(...waiting);
   return page;
 }
 
@@ -45,13 +50,12 @@ function siteOf(options: PageOptions, home: string): Site {
   const parsed = new Promise((resolve) =>
     document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", resolve) : resolve(0),
   );
-  const steps = [device.mirror.ready(), parsed.then(() => visitor.visit(options.item))];
-  if (options.words) steps.push(download(options.words).then((file) => translate(JSON.parse(decoded(file)))));
+  device.mirror.ready();
   const mountPanel = async (host?: HTMLElement) => (await load<typeof Panel>(PANEL_BUNDLE, home)).mount(site, host);
   const site: Site = {
     device,
     visitor,
-    ready: Promise.all(steps.map((step) => step.catch(report))),
+    ready: parsed.then(() => visitor.visit(options.item)).catch(report),
     pictures: options.pictures,
     openPanel: () => mountPanel(),
     phrase,
@@ -60,7 +64,6 @@ function siteOf(options: PageOptions, home: string): Site {
   define("reticent-feed", async (host) => (await load<typeof Feed>(FEED_BUNDLE, home)).mount(site, host));
   define("reticent-panel", (host) => whenSeen(host, () => mountPanel(host)));
   if (options.remember) device.remember(true).catch(report);
-  addEventListener("pageshow", ({ persisted }) => persisted && device.tell());
   if (device.server) shareNowAndThen(device);
   return site;
 }

@@ -4,7 +4,7 @@ import { h, type View } from "../ui/view";
 import { button, note, type Scene, section } from "./scene";
 
 export function data(scene: Scene): View {
-  const { device, sharer, opened, say, tell, outlook } = scene;
+  const { device, sharer, opened, say, tell } = scene;
   const isAsking = opened.has("erase");
   const download = async () => {
     const href = URL.createObjectURL(new Blob([await sharer.export()], { type: "application/json" }));
@@ -13,11 +13,7 @@ export function data(scene: Scene): View {
   };
   const erase = async () => {
     opened.delete("erase");
-    // The erasure takes with it the only id that could withdraw. So that goes first, but may not hold it up for long.
-    const patience = new Promise((resolve) => setTimeout(resolve, 3000));
-    const isClear = !outlook.shared || (await Promise.race([sharer.withdraw().catch(() => false), patience]));
-    await device.erase();
-    tell(isClear ? "erased" : "erasedNotWithdrawn");
+    tell((await sharer.withdrawAfter(() => device.erase())) ? "erased" : "erasedNotWithdrawn");
   };
   // The button that asks becomes the one that cancels, so that a double press erases nothing.
   const ask = () => opened.delete("erase") || opened.add("erase");

@@ -1,5 +1,6 @@
 // What this device knows, for how long, and how it shapes the lists.
 
+import { forget, know, pause, rate, setVariety } from "../device/edits";
 import { DAY } from "../device/state";
 import type { Interest } from "../public";
 import { starsOf } from "../sharing/sieve";
@@ -11,30 +12,31 @@ const USUAL_DAYS = [1, 7, 30, 90, 365];
 const GUESSED = 0;
 
 export function history(scene: Scene): View {
-  const { device, sharer, reader, policy, say } = scene;
-  const days = [...new Set([...USUAL_DAYS, policy.keep_days])].sort((one, other) => one - other);
-  const lengths = days.map((count): [number, string] => [count, say("days", { count })]);
+  const { device, sharer, reader, say } = scene;
   // By the first read, so that a row stays put when it is rated.
   const all = [...reader.interests()].reverse();
   const reads = all.filter(([, { source }]) => source !== "disliked");
   const disliked = all.filter(([, { source }]) => source === "disliked");
   const hidden = [
-    ...disliked.map(([item, { last }]) => [item, last, "hiddenAsDisliked", () => device.rate(item, null)] as const),
-    ...[...reader.known()].map(([item, at]) => [item, at, "hiddenAsKnown", () => device.know(item, false)] as const),
+    ...disliked.map(
+      ([item, { last }]) => [item, last, "hiddenAsDisliked", () => device.change(rate(item, null))] as const,
+    ),
+    ...[...reader.known()].map(
+      ([item, at]) => [item, at, "hiddenAsKnown", () => device.change(know(item, false))] as const,
+    ),
   ].sort((one, other) => other[1] - one[1]);
+
+  const forgetMe = async () =>
+    (await sharer.withdrawAfter(() => device.remember(false, true))) || scene.tell("erasedNotWithdrawn");
 
   return section(
     scene,
     "knowsHeading",
     toggle(scene, "remember", reader.isStored ? "rememberOn" : "rememberOff", reader.isStored, (on) =>
-      device.remember(on, true),
+      on ? device.remember(true, true) : forgetMe(),
     ),
-    toggle(scene, "pause", "pauseNote", reader.profile.paused, (on) => device.pause(on)),
-    choice(
-      scene,
-      "keepFor",
-      menu(scene, lengths, policy.keep_days, (keep_days) => sharer.setPolicy({ keep_days })),
-    ),
+    toggle(scene, "pause", "pauseNote", reader.profile.paused, (on) => device.change(pause(on))),
+    keeping(scene),
     !reads.length && note(say("noReads")),
     list(scene, "reads", reads, ([item, interest]) => read(scene, item, interest)),
     hidden.length > 0 && h("h4", {}, say("hiddenHeading")),
@@ -48,6 +50,32 @@ export function history(scene: Scene): View {
   );
 }
 
+/** An arrow key passes through each choice, so one that deletes anything is asked about first. */
+function keeping(scene: Scene): View[] {
+  const { sharer, reader, policy, proposed, say } = scene;
+  const days = [...new Set([...USUAL_DAYS, policy.keep_days])].sort((one, other) => one - other);
+  const lengths = days.map((count): [number, string] => [count, say("days", { count })]);
+  const lostBy = (days: number) =>
+    new Set(reader.profile.events.filter(({ at }) => at < reader.now - days * DAY).map(({ item }) => item)).size;
+  const keep = (keep_days: number) => {
+    proposed.days = undefined;
+    return sharer.setPolicy({ keep_days });
+  };
+  const choose = (days: number) => (lostBy(days) ? Object.assign(proposed, { days }) : keep(days));
+  const asked = proposed.days;
+  const question = asked && h("p", { role: "alert" }, say("shortenAsk", { count: lostBy(asked) }));
+  return [
+    choice(scene, "keepFor", menu(scene, lengths, asked ?? policy.keep_days, choose)),
+    !!question &&
+      h(
+        "div",
+        { class: "box" },
+        question,
+        button(scene, say("shortenYes"), () => keep(asked)),
+      ),
+  ];
+}
+
 function read(scene: Scene, item: string, interest: Interest): View[] {
   const { device, say, outlook } = scene;
   const title = nameOf(scene, item);
@@ -56,8 +84,8 @@ function read(scene: Scene, item: string, interest: Interest): View[] {
     [GUESSED, isGuessed ? say("guessed", { count: starsOf(interest) }) : say("guess")],
     ...[5, 4, 3, 2, 1].map((count): [number, string] => [count, say("stars", { count })]),
   ];
-  const rate = (stars: number) => device.rate(item, stars === GUESSED ? null : stars);
-  const rating = menu(scene, options, isGuessed ? GUESSED : starsOf(interest), rate);
+  const give = (stars: number) => device.change(rate(item, stars === GUESSED ? null : stars));
+  const rating = menu(scene, options, isGuessed ? GUESSED : starsOf(interest), give);
   const isWithheld = !!device.server && outlook.staysBehind(item);
   return [
     described(title, parted(keptUntil(scene, interest.last), isWithheld && say("staysBehind"))),
@@ -65,7 +93,7 @@ function read(scene: Scene, item: string, interest: Interest): View[] {
       "div",
       { class: "controls" },
       rating({ "aria-label": say("ratingOf", { title }) }),
-      button(scene, say("delete"), () => device.forget(item), { "aria-label": say("deleteOne", { title }) }),
+      button(scene, say("delete"), () => device.change(forget(item)), { "aria-label": say("deleteOne", { title }) }),
     ),
   ];
 }
@@ -80,7 +108,7 @@ function keptUntil({ reader, policy, say }: Scene, last: number): string | false
 /** It takes something to compare items by. */
 export function variety(scene: Scene): View {
   const { model, profile } = scene.reader;
-  const set = (share: number) => scene.device.setVariety(share);
+  const set = (share: number) => scene.device.change(setVariety(share));
   const canVary = !!(model?.features() ?? model?.file.categories);
   return canVary && section(scene, "varietyHeading", slider(scene, "variety", "varietyNote", profile.variety, set));
 }

@@ -31,6 +31,7 @@ export async function mount(site: Site, element?: HTMLElement): Promise<void> {
   const root = styled(host, theme, styles);
   const frame = root.appendChild(document.createElement(isModal ? "dialog" : "div"));
   const opened = new Set<string>();
+  const proposed = {};
   const say: Scene["say"] = (key, values) => site.phrase(key, english[key], values);
   let told: Key | undefined;
   const tell = (key: Key) => {
@@ -50,7 +51,18 @@ export async function mount(site: Site, element?: HTMLElement): Promise<void> {
 
   const draw = guarded(async () => {
     const [reader, outlook] = await device.read((reader) => [reader, sharer.outlook(reader)] as const);
-    const scene: Scene = { device, sharer, reader, policy: policyOf(reader.profile), outlook, opened, say, act, tell };
+    const scene: Scene = {
+      device,
+      sharer,
+      reader,
+      policy: policyOf(reader.profile),
+      outlook,
+      opened,
+      proposed,
+      say,
+      act,
+      tell,
+    };
     const close = isModal && h("button", { onclick: () => dialog?.close() }, say("close"));
     const focused = root.activeElement;
     const around = focused?.closest("section");

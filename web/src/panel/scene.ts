@@ -18,6 +18,8 @@ export interface Scene {
   outlook: Outlook;
   /** The folded parts that the reader has opened, and the question that they are being asked. */
   opened: Set<string>;
+  /** A shorter time for keeping reads, which waits for the reader to confirm it. */
+  proposed: { days?: number };
   say(key: Key, values?: Values): string;
   /** A handler that does this, tells the reader how it went, and draws the panel again. */
   act(change: (control: HTMLInputElement) => unknown): (event: Event) => Promise<void>;
@@ -30,7 +32,7 @@ const SHOWN_NEXT = 100;
 export const section = (scene: Scene, heading: Key, ...children: (View | View[])[]): View =>
   h("section", {}, h("h3", { tabindex: -1 }, scene.say(heading)), ...children);
 
-export const note = (text: string, id?: string): View => h("p", { class: "note", id }, text);
+export const note = (text: string, id?: string): View => h("p", { class: "note", id, dir: "auto" }, text);
 
 export const nameOf = ({ reader }: Scene, item: string): string => reader.model?.nameOf(item) ?? item;
 

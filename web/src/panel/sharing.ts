@@ -19,7 +19,7 @@ export function sharing(scene: Scene): View {
   return section(
     scene,
     "sharingHeading",
-    toggle(scene, "share", "shareNote", reader.mayShare, set),
+    toggle(scene, "share", "shareNote", scene.sharer.mayShare(reader), set),
     !reader.isStored && note(say("shareNeedsMemory")),
     hasOptOutSignal() && note(say("signal")),
     h("fieldset", {}, h("legend", {}, say("topics")), topics),
@@ -83,9 +83,9 @@ function disguise(scene: Scene): View {
 
 function preview(scene: Scene): View {
   const { sharer, reader, say, tell } = scene;
-  const { next, obstacle, shared } = scene.outlook;
+  const { next, obstacle, held, shown } = scene.outlook;
   const why = obstacle === "budget" ? "budgetObstacle" : obstacle ? "termsObstacle" : "nothingNew";
-  const send = async () => (await sharer.send()) && tell("sent");
+  const send = async () => (await sharer.sendAs(shown)) && tell("sent");
   const withdraw = async () => tell((await sharer.withdraw()) ? "withdrawn" : "tooLate");
   const rows = list(scene, "preview", [...(next?.ratings ?? [])], ([item, count]) => {
     const before = next!.after.get(item);
@@ -100,12 +100,12 @@ function preview(scene: Scene): View {
     rows,
     next?.localEpsilon && note(say("localEpsilon", { epsilon: tenths(next.localEpsilon[0]) })),
     !!next && folded(say("exactly"), h("pre", { part: "message", tabindex: 0, dir: "ltr" }, next.body)),
-    !!next && button(scene, say("send"), send, { class: "main", disabled: !reader.mayShare }),
-    !!shared &&
+    !!next && button(scene, say("send"), send, { class: "main", disabled: !sharer.mayShare(reader) }),
+    held &&
       h(
         "div",
         { class: "row" },
-        h("p", {}, say("shared", { count: shared.ratings.size })),
+        h("p", {}, say(held === "stored" ? "held" : "perhapsHeld")),
         button(scene, say("withdraw"), withdraw),
       ),
   );

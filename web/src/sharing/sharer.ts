@@ -3,7 +3,7 @@
 import { decoded } from "../bytes";
 import type { Device } from "../device/device";
 import { request } from "../device/network";
-import type { Reader } from "../device/reader";
+import { agrees, type Reader } from "../device/reader";
 import { newDraft, type Outgoing } from "../device/state";
 import { codeOf, fail } from "../errors";
 import type { Budget, Contribution, ErrorCode, Interest, Policy } from "../public";
@@ -17,19 +17,27 @@ const EPOCHS_TO_TRY = 4;
 /** Those that mean "not now", and are no fault. */
 const isObstacle = (error: unknown) => ["terms", "budget", "consent", "closed"].includes(codeOf(error));
 
+/** A preview, as it binds what is then sent. */
+interface Shown {
+  body?: string;
+  interests: Map<string, Interest>;
+}
+
 /** Everything about sharing at one moment. */
 export interface Outlook {
   next: Contribution | null;
   /** Why there is no next one, unless it is just that nothing is new. */
   obstacle?: ErrorCode;
-  shared: Contribution | null;
+  /** Whether the server has, or may have, a message that can still be taken back. */
+  held?: "stored" | "unconfirmed";
+  shown: Shown;
   budget: Budget;
   staysBehind(item: string): boolean;
 }
 
 export class Sharer {
   /** The last preview, which binds the next `send`. */
-  #shown?: { body?: string; interests: Map<string, Interest> };
+  #shown?: Shown;
 
   constructor(readonly device: Device) {}
 
@@ -46,13 +54,21 @@ export class Sharer {
       if (!isObstacle(error)) throw error;
       obstacle = codeOf(error);
     }
-    this.#shown = { body: next?.body, interests: plan?.interests ?? new Map() };
+    const shown = { body: next?.body, interests: plan?.interests ?? new Map() };
+    const open = openContribution(reader);
+    const held = !open || open.status === "late" || open.isWithdrawn ? undefined : open.status;
     const staysBehind = (item: string) => !plan?.sieve.passes(item);
-    return { next, obstacle, shared: sharedBy(reader), budget: budgetOf(reader), staysBehind };
+    return { next, obstacle, held, shown, budget: budgetOf(reader), staysBehind };
   }
 
-  preview(): Promise<Contribution | null> {
-    return this.device.read((reader) => this.outlook(reader).next);
+  async preview(): Promise<Contribution | null> {
+    const { next, shown } = await this.device.read((reader) => this.outlook(reader));
+    this.#shown = shown;
+    return next;
+  }
+
+  mayShare({ isStored, state }: Reader): boolean {
+    return isStored && agrees(state, this.device.server);
   }
 
   shared(): Promise<Contribution | null> {
@@ -83,7 +99,8 @@ export class Sharer {
   }
 
   export(): Promise<string> {
-    return this.device.read(({ profile, state, mayShare }) => {
+    return this.device.read((reader) => {
+      const { profile, state } = reader;
       const { events, spent, variety, outgoing } = profile;
       const archive = {
         format: "reticent-profile-1",
@@ -93,7 +110,7 @@ export class Sharer {
         policy: policyOf(profile),
         ledger: state.ledger ?? [],
         steering: { diversity: variety },
-        consent: mayShare,
+        consent: this.mayShare(reader),
         open_contribution: outgoing && Object.fromEntries(outgoing.ratings),
         open_order: outgoing && Object.fromEntries(outgoing.after),
       };
@@ -103,8 +120,14 @@ export class Sharer {
 
   async send(): Promise<Contribution | null> {
     const shown = this.#shown;
-    await this.device.read(requireConsent);
-    const sent = await this.#share((reader) => {
+    const sent = await this.sendAs(shown);
+    if (this.#shown === shown) this.#shown = undefined;
+    return sent;
+  }
+
+  async sendAs(shown?: Shown): Promise<Contribution | null> {
+    await this.device.read((reader) => this.#requireConsent(reader));
+    return this.#share((reader) => {
       const plan = new Plan(reader, shown?.interests);
       const planned = plan.compose();
       if (shown && planned && contributionOf(planned).body !== shown.body) {
@@ -112,13 +135,11 @@ export class Sharer {
       }
       return [plan, planned];
     });
-    if (this.#shown === shown) this.#shown = undefined;
-    return sent;
   }
 
   async sendWhenReady(): Promise<Contribution | null> {
     try {
-      if (!(await this.device.read((reader) => reader.mayShare && new Plan(reader).isWorthwhile()))) return null;
+      if (!(await this.device.read((reader) => this.mayShare(reader) && new Plan(reader).isWorthwhile()))) return null;
       return await this.#share((reader) => {
         const plan = new Plan(reader);
         return [plan, plan.isWorthwhile() ? plan.compose(true) : undefined];
@@ -137,6 +158,13 @@ export class Sharer {
     });
   }
 
+  /** An erasure takes with it the only id that could withdraw. False if the server may still hold something. */
+  async withdrawAfter(erase: () => Promise<unknown>): Promise<boolean> {
+    const empty = await this.device.read(withdrawal);
+    await erase();
+    return !empty || this.#upload(empty, true).catch(() => false);
+  }
+
   #share(choose: (reader: Reader) => [Plan, Outgoing | undefined]): Promise<Contribution | null> {
     this.#requireServer();
     return locked(async () => {
@@ -145,7 +173,7 @@ export class Sharer {
         await this.device.mirror.update(true);
         if (this.device.mirror.published?.manifest?.epoch.number === lateFor) break;
         const sending = await this.device.change((reader) => {
-          requireConsent(reader);
+          this.#requireConsent(reader);
           const [plan, planned] = choose(reader);
           return planned && plan.commit(planned);
         });
@@ -159,16 +187,28 @@ export class Sharer {
     });
   }
 
-  /** As plain text, which another origin takes without a preflight. */
   async #post(outgoing: Outgoing) {
+    const wasStored = await this.#upload(outgoing);
+    return { wasStored, mayMoveOn: await this.device.change((reader) => settle(reader, outgoing, wasStored)) };
+  }
+
+  /** As plain text, which another origin takes without a preflight. False if the epoch has closed. */
+  async #upload(outgoing: Outgoing, keepalive = false): Promise<boolean> {
     const address = `${this.#requireServer()}/v1/epochs/${+outgoing.epoch.number}/contributions`;
     const { body } = contributionOf(outgoing);
-    const [status, reply] = await request(address, { method: "POST", body, redirect: "error" });
+    const [status, reply] = await request(address, { method: "POST", body, keepalive, redirect: "error" });
     const wasStored = status === 204;
     if (!wasStored && !(status === 409 && JSON.parse(decoded(reply)).error === "late")) {
       fail("server", `The server answered with status ${status}.`);
     }
-    return { wasStored, mayMoveOn: await this.device.change((reader) => settle(reader, outgoing, wasStored)) };
+    return wasStored;
+  }
+
+  #requireConsent(reader: Reader): void {
+    if (!reader.isStored)
+      fail("consent", "Nothing is shared while nothing is remembered, since no ledger could be kept.");
+    if (!this.mayShare(reader))
+      fail("consent", "Nothing was shared: the reader has not agreed, or has an opt-out signal on.");
   }
 
   #requireServer(): string {
@@ -178,11 +218,6 @@ export class Sharer {
 
 /** One tab at a time, from the plan to the server's answer. */
 const locked = <T>(step: () => Promise<T>): Promise<T> => navigator.locks.request("reticent", step);
-
-function requireConsent({ isStored, mayShare }: Reader): void {
-  if (!isStored) fail("consent", "Nothing is shared while nothing is remembered, since no ledger could be kept.");
-  if (!mayShare) fail("consent", "Nothing was shared: the reader has not agreed, or has an opt-out signal on.");
-}
 
 const budgetOf = ({ state, now }: Reader): Budget => new Ledger(state, now).budget();
 

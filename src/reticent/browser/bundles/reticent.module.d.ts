@@ -185,6 +185,9 @@ export interface Events {
 }
 
 declare global {
+  interface Window {
+    reticent?: Page | ((reticent: Page) => unknown)[];
+  }
   interface DocumentEventMap extends Events {}
   interface HTMLElementEventMap extends Events {}
 }
