@@ -49,7 +49,7 @@ async function part(name, entry, define) {
 }
 
 const parts = {
-  SHARING_BUNDLE: await part("sharing", "sharing/sharer.ts"),
+  SHARING_BUNDLE: await part("sharing", "sharing/sharer.ts", { SECRECY_BUNDLE: await part("secrecy", "secrecy.ts") }),
   SIGNATURE_BUNDLE: await part("signature", "device/signature.ts"),
   EDITS_BUNDLE: await part("edits", "device/edits.ts"),
   FEED_BUNDLE: await part("feed", "feed/feed.ts"),

@@ -178,9 +178,9 @@ def test_neither_side_can_keep_it_waiting(start_relay, gateway, monkeypatch):
         assert connection.recv(12).endswith(b"408")
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS", 1), ("MAX_HELD_BYTES", 1000)])
+@pytest.mark.parametrize(("limit", "value"), [("relay.MAX_REQUESTS", 1), ("limits.MAX_HELD_BYTES", 1000)])
 def test_a_full_relay_refuses_until_there_is_room(start_relay, monkeypatch, limit, value):
-    monkeypatch.setattr(relay, limit, value)
+    monkeypatch.setattr(f"reticent.server.{limit}", value)
     http = start_relay()
     with begin_upload(http, 2000, bytes(900)):
         wait_for(lambda: http.post("/", content=bytes(101)).status_code == 503)

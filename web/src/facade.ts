@@ -14,6 +14,7 @@ const SHARERS = [
   "sendWhenReady",
   "shared",
   "withdraw",
+  "acceptChannel",
   "budget",
   "export",
 ] as const;

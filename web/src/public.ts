@@ -7,6 +7,14 @@ export interface Options {
   model?: string;
   /** The server's public key, in hexadecimal. With it, a file that it did not sign is refused. */
   key?: string;
+  /** The second server's public key. With it, a contribution goes only in shares, one of them to that server. */
+  secondKey?: string;
+  /** An oblivious relay to upload through, in place of the one that the site names. */
+  relay?: string;
+  /** Where the site's login hands out tokens. It is asked with the reader's cookies. */
+  tokenUrl?: string;
+  /** "off" where the Content-Security-Policy allows no worker, to spare it a report. */
+  worker?: string;
 }
 
 export interface PageOptions extends Options {
@@ -93,8 +101,10 @@ export interface Status {
 }
 
 export interface Contribution {
-  /** The request's whole body. */
+  channel: "direct" | "split";
+  /** The request's whole body, or on the split channel what the two shares add up to. */
   body: string;
+  /** On the split channel, the likes that the ones were drawn from. No stars are sent. */
   ratings: Map<string, number>;
   after: Map<string, string>;
   /** With decoys, what holds against the server itself: for one item, and for the whole contribution. */
@@ -111,7 +121,17 @@ export interface Budget {
 }
 
 export type ErrorCode =
-  "option" | "model" | "server" | "storage" | "consent" | "terms" | "budget" | "changed" | "closed" | "unexpected";
+  | "option"
+  | "model"
+  | "server"
+  | "storage"
+  | "consent"
+  | "terms"
+  | "channel"
+  | "budget"
+  | "changed"
+  | "closed"
+  | "unexpected";
 
 /** No call throws or rejects. One that fails gives `undefined`, and fires `reticent-error` at the document. */
 type Result<T = void> = Promise<T | undefined>;
@@ -156,7 +176,10 @@ export interface Device {
   sendWhenReady(): Result<Contribution | null>;
   /** What was sent to the open epoch. */
   shared(): Result<Contribution | null>;
+  /** False if there is nothing to take back, its epoch has closed, or it was split. */
   withdraw(): Result<boolean>;
+  /** The reader agrees to go on sharing, though the site has dropped or changed its second server or relay. */
+  acceptChannel(): Result;
   budget(): Result<Budget>;
 }
 

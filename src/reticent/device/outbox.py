@@ -48,6 +48,8 @@ class Outgoing:
     """In the ledger, for a first revision to be refunded if it is late."""
     is_withdrawn: bool = False
     """Whether the server has stored an empty revision. `layer` is also empty once its reads have expired."""
+    ones: list[int] | None = None
+    """On the split channel, the cells that it sets. It then has only one revision, and cannot be withdrawn."""
 
     @property
     def message(self) -> Message:
@@ -57,13 +59,18 @@ class Outgoing:
     def is_settled(self) -> bool:
         return self.status == "stored" and not self.is_edited
 
+    @property
+    def has_more_to_say(self) -> bool:
+        """A split one that the reader has since changed is not sent again, and can no longer be put right."""
+        return not self.is_settled if self.ones is None else self.status == "unconfirmed" and bool(self.ones)
+
     def without(self, items: Collection[str]) -> "Outgoing":
         """A revision would show which items were no decoys, so a randomised contribution goes whole."""
         if not any(item in self.layer.ratings or item in self.layer.reads or item in self.corrected for item in items):
             return self
         layer = Layer([], {}) if self.layer.local_epsilon else self.layer.without(items)
         corrected = [item for item in self.corrected if item not in items]
-        return replace(self, layer=layer, corrected=corrected, is_edited=True)
+        return replace(self, layer=layer, corrected=corrected, is_edited=True, ones=self.ones and [])
 
     def without_order(self) -> "Outgoing":
         return replace(self, layer=replace(self.layer, after={}), is_edited=True) if self.layer.after else self

@@ -15,6 +15,7 @@ from reticent.device.events import DAY, Event
 from reticent.device.interest import Interest, interests
 from reticent.device.naming import public_id
 from reticent.device.policy import Choices, Policy
+from reticent.device.protection import Pins, Protection
 from reticent.device.sharing import Sharing
 from reticent.device.steering.settings import UNSTEERED, Steering
 from reticent.device.store import Shelf, profile_names
@@ -72,9 +73,12 @@ class Profile:
     def interests(self) -> dict[str, Interest]:
         return interests(self.events(), self.now)
 
-    def sharing(self) -> Sharing:
+    def sharing(self, pins: Pins) -> Sharing:
         if self.published is None:
             raise SharingError("The device has not fetched the server's terms yet; see sync().")
+        if self.published.settings is None:
+            raise SharingError("The site is between two epochs, and takes nothing for now. Share again later.")
+        pins.require(self.published.protection, Protection.held(self.shelf.db))
         self._begin()
         return Sharing(self.shelf, self.choices, self.published, self.events(), self.now)
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from reticent.device.events import Event
 from reticent.device.filtering import Layer, Sieve, fitting_order
 from reticent.device.interest import interests
@@ -17,17 +19,29 @@ from reticent.device.policy import STILL_NEWS, Choices
 from reticent.device.store import Shelf
 from reticent.device.sync import Published
 from reticent.errors import SharingError
-from reticent.privacy.obfuscation import LOWEST_LIKE
+from reticent.models.cells import Cells
+from reticent.privacy.obfuscation import LOWEST_LIKE, Dice
 from reticent.wire.publication import Epoch
 
 
 class Contribution(dict[str, Any]):
-    """The request's whole body, with the keys `id`, `revision`, `ratings` and perhaps `after`. `bytes()` gives it."""
+    """The request's whole body, with the keys `id`, `revision`, `ratings` and perhaps `after`. `bytes()` gives it.
 
-    def __init__(self, outgoing: Outgoing) -> None:
+    On the split channel it is what the two shares add up to: `id`, the cells that are `ones`, and the `meanings` of
+    those. `likes` and `after` are what they were drawn from.
+    """
+
+    def __init__(self, outgoing: Outgoing, cells: Cells | None) -> None:
         self._body = outgoing.message.encode()
+        if cells and outgoing.ones is not None:
+            likes = _likes(outgoing.layer)
+            meanings = [[kind, *items] for kind, items in (cells.meaning(one, likes) for one in outgoing.ones)]
+            drawn_from = {"likes": likes, "after": outgoing.layer.after}
+            self._body = msgspec.json.encode(
+                {"id": outgoing.id, "ones": outgoing.ones, "meanings": meanings} | drawn_from, order="sorted"
+            )
         super().__init__(json.loads(self._body))
-        self.epoch = outgoing.epoch.number
+        self.epoch, self.channel = outgoing.epoch.number, "direct" if outgoing.ones is None else "split"
         self.local_epsilon = outgoing.layer.local_epsilon
         """What randomised response guarantees against the server itself, if it is on."""
 
@@ -38,7 +52,12 @@ class Contribution(dict[str, Any]):
         return self._body.decode()
 
     def __repr__(self) -> str:
-        return f"Contribution({len(self['ratings']):,} ratings; print it to see them)"
+        kind = "ratings" if "ratings" in self else "ones"
+        return f"Contribution({len(self[kind]):,} {kind}; print it to see them)"
+
+
+def _likes(layer: Layer) -> list[str]:
+    return sorted(item for item, stars in layer.ratings.items() if stars >= LOWEST_LIKE)
 
 
 def open_contribution(shelf: Shelf, epoch: Epoch) -> Outgoing | None:
@@ -57,7 +76,8 @@ class Sharing:
         self, shelf: Shelf, choices: Choices, published: Published, events: Sequence[Event], now: float
     ) -> None:
         self._shelf, self._policy, self._interests = shelf, choices.policy, interests(events, now)
-        self._events, self._is_asked_for_order = events, published.model.contents.follows is not None
+        self._events, self._cells = events, published.cells
+        self._is_asked_for_order = self._cells.steps if self._cells else published.model.contents.follows is not None
         self._is_news, self._now = published.model.contents.is_news, now
         self._allows_order = self._policy.share_order and not self._policy.decoys
         self._epoch, self._ledger = published.manifest.epoch, DeviceLedger(shelf.db, now)
@@ -69,21 +89,22 @@ class Sharing:
                 f"max_delta = {self._policy.max_delta:g}."
             )
         self._open = open_contribution(shelf, self._epoch)
+        if self._cells and self._open and self._open.ones is None:  # late for the last epoch that was not split
+            self._open = None
 
     def is_worthwhile(self) -> bool:
         """Revisions are never sent just to add reads: a run of them would tell the server when each was made."""
         if self._open:
-            return not self._open.is_settled
+            return self._open.has_more_to_say and not (self._cells and self._earlier() != self._open)
         likes = sum(self._interests[item].is_like for item in self._unshared(automatic=True))
         enough = self._policy.min_news_reads if self._is_news else self._policy.min_reads
         return likes >= enough and self._ledger.is_due(self._epoch, self._policy.cap)
 
     def compose(self, *, as_previewed: bool, automatic: bool = False) -> Outgoing | None:
         """What would be sent now. With `as_previewed`, reads made since the last preview are left for later."""
-        earlier = self._open and self._open.without(list(filter(self._sieve.withholds, self._open.layer.ratings)))
-        if earlier and not (self._allows_order and (self._is_asked_for_order or self._is_paid_for)):
-            earlier = earlier.without_order()
-        draft = self._shelf.get(Draft) or Draft()
+        earlier, draft = self._earlier(), self._shelf.get(Draft) or Draft()
+        if earlier and self._cells:
+            return earlier if self.is_worthwhile() else None
         if earlier and not earlier.is_edited and earlier.status != "stored":
             planned = replace(earlier, epoch=self._epoch)  # a retry
         else:
@@ -97,6 +118,11 @@ class Sharing:
             whole = Layer(kept.reads + layer.reads, kept.ratings | layer.ratings, layer.local_epsilon)
             shown = [draft.order, kept.after] if as_previewed and draft.shown is not None else None
             planned = Outgoing(self._epoch, draft.id, 1, self._ordered(whole if layer.ratings else kept, shown))
+            if self._cells:
+                ones = self._cells.ones(_likes(planned.layer), planned.layer.after, Dice(draft.seed).roll)
+                if not ones:
+                    return None
+                planned = replace(planned, ones=ones)
             if earlier:
                 waiting = [item for item in earlier.corrected if item not in layer.reads]
                 planned = replace(
@@ -118,6 +144,12 @@ class Sharing:
         self._shelf.put(Spent(spent(self._shelf).union(reads, as_recorded)))
         self._shelf.put(sending := replace(planned, status="unconfirmed", attempts=planned.attempts + 1))
         return sending
+
+    def _earlier(self) -> Outgoing | None:
+        """The open contribution, less what the reader has since chosen to withhold."""
+        earlier = self._open and self._open.without(list(filter(self._sieve.withholds, self._open.layer.ratings)))
+        keeps_order = self._allows_order and (self._is_asked_for_order or self._is_paid_for)
+        return earlier if keeps_order or not earlier else earlier.without_order()
 
     @property
     def _is_paid_for(self) -> bool:
@@ -162,7 +194,7 @@ def withdrawal(shelf: Shelf, epoch: Epoch) -> Outgoing | None:
     if outgoing is None or outgoing.status == "late":
         shelf.drop(Outgoing)
         return None
-    if outgoing.is_withdrawn:
+    if outgoing.is_withdrawn or outgoing.ones is not None:
         return None
     is_retry = outgoing.status == "unconfirmed" and not outgoing.layer.ratings and not outgoing.is_edited
     revision = outgoing.revision + (not is_retry)
@@ -177,7 +209,7 @@ def settle(shelf: Shelf, sent: Outgoing, *, was_stored: bool, now: float) -> boo
         return False  # erased or overtaken meanwhile
     if was_stored:
         shelf.put(replace(outgoing, status="stored", is_withdrawn=not sent.layer.ratings))
-    elif outgoing.attempts == 1:
+    elif outgoing.attempts == 1 and outgoing.ones is None:  # with two servers, the first one's word is not trusted
         DeviceLedger(shelf.db, now).take_back(outgoing.charge)
         shelf.put(replace(outgoing, status="late", attempts=0))
         return True

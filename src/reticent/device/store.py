@@ -12,6 +12,8 @@ from reticent.device.events import Event
 from reticent.errors import StateError
 
 FILE = "device.sqlite"
+OF_THE_DEVICE = ""
+"""In place of a profile's name, for what outlasts an erasure."""
 
 _VERSION = 1
 _SCHEMA = (
@@ -57,7 +59,7 @@ def compact(folder: Path) -> None:
 
 
 def profile_names(db: sqlite3.Connection) -> list[str]:
-    return [name for (name,) in db.execute("SELECT DISTINCT profile FROM documents ORDER BY profile")]
+    return [name for (name,) in db.execute("SELECT DISTINCT profile FROM documents ORDER BY 1") if name]
 
 
 class Shelf:

@@ -1,16 +1,18 @@
 """The device's copy of the published file, which also holds the key that it has pinned and the newest version seen."""
 
-import re
 import sqlite3
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from reticent.device.protection import Protection, key_named
 from reticent.device.remote import Remote
 from reticent.device.store import transaction
-from reticent.errors import ModelFileError, OptionError, ServerError
+from reticent.errors import ModelFileError, ServerError
 from reticent.models import file
+from reticent.models.cells import Cells
 from reticent.models.model import Model
+from reticent.wire.epoch_settings import EpochSettings, Tokens, settings_in
 from reticent.wire.publication import Manifest, unpack, verify
 
 
@@ -26,6 +28,22 @@ class Published:
         return cls(etag, data[-64:], *unpack(data))
 
     @cached_property
+    def settings(self) -> EpochSettings | None:
+        return settings_in(self.manifest)
+
+    @property
+    def protection(self) -> Protection:
+        return Protection.offered(self.manifest, self.settings)
+
+    @property
+    def cells(self) -> Cells | None:
+        return self.settings.split.cells if self.settings and self.settings.split else None
+
+    @property
+    def tokens(self) -> Tokens | None:
+        return self.settings.tokens if self.settings else None
+
+    @cached_property
     def model(self) -> Model:
         try:
             return Model(file.decode(self.model_file, "The server's model"))
@@ -35,9 +53,7 @@ class Published:
 
 class Mirror:
     def __init__(self, folder: Path, key: str | None, stand_in: Model | None) -> None:
-        if key is not None and not (isinstance(key, str) and re.fullmatch("[0-9a-fA-F]{64}", key)):
-            raise OptionError("key must be the server's public key: 64 hexadecimal digits.")
-        self._folder, self._key = folder, key and key.lower()
+        self._folder, self._key = folder, key_named("key", key)
         self._kept: Published | None = None
         self.stand_in = stand_in
         """The model to use until there is a published one."""
@@ -71,6 +87,7 @@ class Mirror:
             published = Published.of(*fetched)
             if published.model.epsilon is None:
                 raise ServerError("The server's model was made without privacy, and was refused.")
+            Protection.held(db).or_else(published.protection).hold(db)
             db.execute("DELETE FROM publication")
             db.execute("INSERT INTO publication VALUES (?, ?, ?)", [published.etag, published.signature, fetched[1]])
         self._kept = published

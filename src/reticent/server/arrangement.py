@@ -34,7 +34,8 @@ def arrangement_of(epoch: Row[Any]) -> Arrangement:
 def settings_columns(epoch: Epoch, arranged: Arrangement, key: EpochKey, split: Split | None = None) -> dict[str, Any]:
     """Every key in them is the epoch's own, and goes when that does."""
     issuer = IssuerKey.generate() if arranged.tokens != "off" else None
-    tokens = issuer and Tokens(issuer.public.encode().hex(), arranged.work_bits if arranged.tokens == "work" else None)
+    work_bits = arranged.work_bits if arranged.tokens == "work" else None
+    tokens = Tokens(issuer.public.encode().hex(), work_bits) if issuer else None
     gateway_key = hpke.public_key_of(key.gateway_key).hex()
     gateway = Gateway(arranged.relay, epoch.number % 256, gateway_key) if arranged.relay else None
     return {

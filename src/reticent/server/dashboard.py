@@ -39,6 +39,7 @@ def _page(status: Status) -> str:
     return Template(files(__package__).joinpath("dashboard.html").read_text("utf-8")).substitute(
         notices="".join(f'<p class="warning">{escape(notice)}</p>' for notice in notices),
         contributions=f"{open_epoch.contributions:,}",
+        split=f"; {status.waiting:,} to verify, {status.rejected:,} rejected" * (status.channel == "split"),
         epoch=open_epoch.number,
         min_readers=f"{status.min_readers:,}",
         epsilon=f"{open_epoch.epsilon:g}",

@@ -126,7 +126,8 @@ class Steward:
                 site.set_epoch(epoch.number, contributions=inbox.count(site.db, epoch.number))
             if not key or not self._drawn:
                 log.error(
-                    "The key of epoch %d is not in %s, as after a restore or when it is given up. Its contributions are dropped.",
+                    "The key of epoch %d is not in %s, as after a restore or when it is given up. "
+                    "Its contributions are dropped.",
                     epoch.number,
                     site.keys.epoch_folder,
                 )

@@ -25,7 +25,7 @@ _ROWS_PER_DELETE, _REPORTS_PER_DELETE = 5000, 50
 MAX_PENDING = 5000
 """Reports that wait for the second server, at up to a megabyte each."""
 
-_OPEN_EPOCH = select(epochs.c.number, epochs.c.arrangement).where(epochs.c.state == "open")
+_OPEN_EPOCH = select(epochs).where(epochs.c.state == "open")
 _BY_TAG = (contributions, pending, verdicts, claims)
 
 

@@ -98,10 +98,10 @@ class Intake:
         try:
             if not route.is_report:
                 message = _DECODER.decode(await body(MAX_BYTES, BODY_SECONDS))
-                return Upload(route.epoch, message, tokens and _spent(authorization, tokens))
+                return Upload(route.epoch, message, _spent(authorization, tokens))
             report = await body(MAX_REPORT_BYTES, SLOW_BODY_SECONDS)
             known = current.reports.decode(report) if is_known and current.reports else None
-            return Upload(route.epoch, known, tokens and _spent(authorization, tokens))
+            return Upload(route.epoch, known, _spent(authorization, tokens))
         except MessageError as error:
             raise Refused(400, "invalid", str(error)) from None
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -132,8 +132,10 @@ class Intake:
                     future.set_result(outcome)
 
 
-def _spent(authorization: str, tokens: Tokens) -> bytes:
+def _spent(authorization: str, tokens: Tokens | None) -> bytes | None:
     """The token's nonce."""
+    if tokens is None:
+        return None
     try:
         return origin.verify(headers.read_authorization(authorization), CHALLENGE, tokens.token_key)
     except MessageError as error:

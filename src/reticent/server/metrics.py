@@ -26,6 +26,7 @@ class Metrics:
         if status := self._status:
             yield _gauge("model_age_seconds", "Time since the model last learned", status.model_age_seconds)
             yield _gauge("contributions", "Contributions in the open epoch", status.epochs[0].contributions)
+            yield _gauge("reports_waiting", "Reports that the two servers have yet to verify", status.waiting)
             yield _gauge("faults", "Tasks of this replica that are failing", len(status.faults))
             uploads = CounterMetricFamily("reticent_uploads", "Uploads to this replica", labels=["outcome"])
             for outcome, count in ({"stored": 0} | self._uploads).items():

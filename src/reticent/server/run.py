@@ -4,9 +4,8 @@ import gc
 import logging
 import socket
 import threading
-import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -16,7 +15,7 @@ from starlette.routing import Route
 from reticent.aggregation.closing import fewest_countable
 from reticent.data.embeddings import embed
 from reticent.device.policy import Policy
-from reticent.errors import StateError
+from reticent.errors import OptionError, StateError
 from reticent.privacy.accounting import Guarantee
 from reticent.progress import printable
 from reticent.server import operations
@@ -41,6 +40,7 @@ log = logging.getLogger("reticent")
 
 _TICK, _FILE_TICK, _PAUSE_AFTER_FAULT = 0.1, 1.0, 2.0
 _WAIT_FOR_FEEDS = 3.0  # so that the first model served has their items, unless one is slow
+_LAST_STEP_SECONDS = 0.5
 _OBJECTS_PER_COLLECTION = 50_000
 _OF_A_SECOND = (
     "role",
@@ -76,21 +76,25 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
     built = read_model(settings.model) if settings.model else None
     for note in catalog.notes if catalog else ():
         log.info("%s", printable(note))
-    with listen(settings.host, settings.port) as listener, closing(_database(settings)) as database:
-        state, faults = State(database, settings.key_folder), Faults()
+    with (
+        listen(settings.host, settings.port) as listener,
+        closing(_database(settings)) as database,
+        _clockwork(faults := Faults()) as repeat,
+    ):
+        state = State(database, settings.key_folder)
         operations.start(
             state, rules, catalog, built, keep if feeds else None, may_leave_split=settings.channel == "direct"
         )
-        _repeat(REFRESHING, state.refresh, _TICK, faults)
+        repeat(REFRESHING, state.refresh, _TICK)
         steward = Steward(state, partner)
-        _repeat("Closing an epoch", steward.step, _TICK, faults)
+        repeat("Closing an epoch", steward.step, _TICK)
         for lane in range(len(LANES) if partner else 0):
-            _repeat(f"Verifying reports, lane {lane + 1}", partial(steward.first.verify, lane), _TICK, faults)
+            repeat(f"Verifying reports, lane {lane + 1}", partial(steward.first.verify, lane), _TICK)
         if watched:
-            _repeat("Updating the catalogue", lambda: _follow(watched, state), _FILE_TICK, faults)
+            repeat("Updating the catalogue", lambda: _follow(watched, state), _FILE_TICK)
         if feeds:
             poller = Poller(state, feeds, interval, faults)
-            _repeat("Storing the feeds' items", poller.step, _TICK, faults)
+            repeat("Storing the feeds' items", poller.step, _TICK)
             poller.has_polled.wait(_WAIT_FOR_FEEDS)
         server = http_server(App(state, faults, settings, pages(state) if pages else ()), proxies)
         _warn(state, settings)
@@ -132,17 +136,28 @@ def _database(settings: Settings) -> Database:
     return Database.at(settings.database, folder)
 
 
-def _repeat(task: str, step: Callable[[], bool | None], pause: float, faults: Faults) -> None:
-    """The thread dies with the process, which the work must survive in any case."""
+@contextmanager
+def _clockwork(faults: Faults) -> Iterator[Callable[[str, Callable[[], bool | None], float], None]]:
+    """Gives a way to repeat a step. A thread that is busy at the end dies with the process, which work must survive."""
+    is_over, threads = threading.Event(), []
 
-    def loop() -> None:
-        while True:
-            is_busy = None
-            with faults.watching(task):
-                is_busy = step()
-            time.sleep(_PAUSE_AFTER_FAULT if task in faults.current else 0 if is_busy else pause)
+    def repeat(task: str, step: Callable[[], bool | None], pause: float) -> None:
+        def loop() -> None:
+            while not is_over.is_set():
+                is_busy = None
+                with faults.watching(task):
+                    is_busy = step()
+                is_over.wait(_PAUSE_AFTER_FAULT if task in faults.current else 0 if is_busy else pause)
 
-    threading.Thread(target=loop, name=task, daemon=True).start()
+        threads.append(threading.Thread(target=loop, name=task, daemon=True))
+        threads[-1].start()
+
+    try:
+        yield repeat
+    finally:
+        is_over.set()
+        for thread in threads:
+            thread.join(_LAST_STEP_SECONDS)
 
 
 def _follow(watched: CatalogFile, state: State) -> None:

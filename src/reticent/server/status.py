@@ -3,10 +3,10 @@
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from reticent.server import inbox
-from reticent.server.schema import epochs, releases
+from reticent.server.schema import epochs, pending, releases, verdicts
 from reticent.server.state import State
 
 _EPOCHS_SHOWN = 30
@@ -34,6 +34,11 @@ class Status(Struct):
     version: int
     key: str
     accepts_contributions: bool
+    channel: str
+    waiting: int
+    """Reports that the two servers have yet to verify."""
+    rejected: int
+    """Reports of the open epoch whose proof did not hold."""
     min_readers: int
     model_age_seconds: float
     model: dict[str, Any]
@@ -50,6 +55,8 @@ def status(state: State, faults: dict[str, str]) -> Status:
     with state.reading() as site:
         in_use = site.row.published
         kept = site.db.execute(select(releases.c.number, releases.c.epoch, releases.c.made).order_by("number")).all()
+        waiting = site.db.scalar(select(func.count()).select_from(pending)) or 0
+        rejected = inbox.count_in(site.db, verdicts, current.manifest.epoch.number, verdicts.c.message == b"")
         recent = [
             EpochStatus(
                 *(row.number, row.state, row.opened, row.closed),
@@ -62,6 +69,9 @@ def status(state: State, faults: dict[str, str]) -> Status:
         version=current.manifest.version,
         key=current.manifest.signers[-1].key,
         accepts_contributions=current.manifest.sensitive is not None,
+        channel=current.manifest.channel,
+        waiting=waiting,
+        rejected=rejected,
         min_readers=current.min_readers,
         model_age_seconds=max(site.now - next(row.made for row in kept if row.number == in_use), 0),
         model=current.figures,

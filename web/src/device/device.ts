@@ -28,9 +28,10 @@ export class Device {
 
   /** `home` is the address of the script. */
   constructor(
-    { server, model, key }: Options,
+    readonly options: Options,
     readonly home: string,
   ) {
+    const { server, model, key } = options;
     if (server || !model) this.server = secure(server || new URL("..", home).href).replace(/\/+$/, "");
     this.mirror = new Mirror(secure(model || `${this.server}/v1/model`), key?.toLowerCase(), home, this.tell);
     // A page that listens while it is away cannot be kept for the Back button.

@@ -14,6 +14,9 @@ export interface Manifest {
   epoch: Epoch;
   sensitive: Record<string, string[]> | null;
   star_shares: number[];
+  channel?: string;
+  settings?: string | null;
+  second?: { key: string; share_key: string; signature: string } | null;
 }
 
 /** The manifest, unless it is a plain model file, and the model. */

@@ -1,4 +1,4 @@
-// No request carries a cookie, a credential or the page's address.
+// Unless its caller says so, no request carries a cookie, a credential or the page's address.
 
 import type { Bytes } from "../bytes";
 import { fail } from "../errors";
@@ -17,7 +17,7 @@ export function secure(address: string): string {
 export async function request(address: string, init: RequestInit): Promise<[number, Bytes]> {
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const reply = await fetch(address, { ...init, signal, credentials: "omit", referrerPolicy: "no-referrer" });
+    const reply = await fetch(address, { signal, credentials: "omit", referrerPolicy: "no-referrer", ...init });
     return [reply.status, new Uint8Array(await reply.arrayBuffer())];
   } catch {
     fail("server", `Cannot reach ${address}. Is it up, and allowed by CORS and CSP?`);

@@ -16,6 +16,7 @@ export function takeOut(outgoing: Outgoing, gone: string[]): void {
     after: new Map(pairs.filter((pair): pair is [string, string] => !!pair[1])),
     corrected: corrected.filter((item) => !gone.includes(item)),
     localEpsilon: undefined,
+    ones: outgoing.ones && [],
     isEdited: true,
   });
 }

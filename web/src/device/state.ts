@@ -42,6 +42,23 @@ export interface Outgoing extends Layer {
   charge?: string;
   isEdited?: boolean;
   isWithdrawn?: boolean;
+  /** With what each stands for. */
+  ones?: [number, string[]][];
+}
+
+export interface Protection {
+  isSplit: boolean;
+  secondKey?: string;
+  relay?: string;
+}
+
+/** A token, or the request for one. */
+export interface Pass {
+  key: string;
+  request?: Bytes;
+  state?: Bytes;
+  token?: Bytes;
+  ripeAt?: number;
 }
 
 export interface Cost {
@@ -71,6 +88,8 @@ export interface Profile {
   /** Reads that have entered a contribution, and enter no other. */
   spent: string[];
   outgoing?: Outgoing;
+  protection?: Protection;
+  pass?: Pass;
 }
 
 /** Each is a record of its own, since a full disk still lets one be deleted. */

@@ -13,7 +13,7 @@ export function data(scene: Scene): View {
   };
   const erase = async () => {
     opened.delete("erase");
-    tell((await sharer.withdrawAfter(() => device.erase())) ? "erased" : "erasedNotWithdrawn");
+    tell((await sharer.sender.withdrawAfter(() => device.erase())) ? "erased" : "erasedNotWithdrawn");
   };
   // The button that asks becomes the one that cancels, so that a double press erases nothing.
   const ask = () => opened.delete("erase") || opened.add("erase");

@@ -27,7 +27,7 @@ export function history(scene: Scene): View {
   ].sort((one, other) => other[1] - one[1]);
 
   const forgetMe = async () =>
-    (await sharer.withdrawAfter(() => device.remember(false, true))) || scene.tell("erasedNotWithdrawn");
+    (await sharer.sender.withdrawAfter(() => device.remember(false, true))) || scene.tell("erasedNotWithdrawn");
 
   return section(
     scene,

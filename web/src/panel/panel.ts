@@ -50,6 +50,7 @@ export async function mount(site: Site, element?: HTMLElement): Promise<void> {
   };
 
   const draw = guarded(async () => {
+    await sharer.sender.noteProtection().catch(report);
     const [reader, outlook] = await device.read((reader) => [reader, sharer.outlook(reader)] as const);
     const scene: Scene = {
       device,

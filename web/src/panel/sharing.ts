@@ -5,7 +5,7 @@ import { casefold } from "../lists";
 import type { Policy } from "../public";
 import { TOPICS } from "../sharing/policy";
 import { h, type View } from "../ui/view";
-import { button, described, folded, list, nameOf, note, type Scene, section, slider, toggle } from "./scene";
+import { button, described, folded, type Key, list, nameOf, note, type Scene, section, slider, toggle } from "./scene";
 
 const MOST_SECTIONS = 60;
 const DECOYS = 20;
@@ -15,6 +15,8 @@ export function sharing(scene: Scene): View {
   if (!device.server) return section(scene, "sharingHeading", note(say("noServer")), note(say("whoAnyway")));
   const set = reader.isStored ? (on: boolean) => device.share(on, true) : undefined;
   const topics = TOPICS.map((topic) => withhold(scene, "withheld_topics", topic, say(topic)));
+  const { isSplit, hasRelay } = scene.outlook;
+  const who: Key[] = [isSplit ? "whoSplit" : "whoSite", hasRelay ? "whoRelay" : "whoAddress", "whoPublic", "whoAnyway"];
   const sections = sectionsOf(scene).map((name) => withhold(scene, "withheld_categories", casefold(name), name));
   return section(
     scene,
@@ -30,7 +32,7 @@ export function sharing(scene: Scene): View {
     h(
       "ul",
       { class: "points" },
-      (["whoSite", "whoPublic", "whoAnyway"] as const).map((key) => h("li", {}, say(key))),
+      who.map((key) => h("li", {}, say(key))),
     ),
     budget(scene),
   );
@@ -83,25 +85,28 @@ function disguise(scene: Scene): View {
 
 function preview(scene: Scene): View {
   const { sharer, reader, say, tell } = scene;
-  const { next, obstacle, held, shown } = scene.outlook;
-  const why = obstacle === "budget" ? "budgetObstacle" : obstacle ? "termsObstacle" : "nothingNew";
+  const { next, obstacle, held, isSplit, shown } = scene.outlook;
+  const why =
+    obstacle === "budget" || obstacle === "channel" ? (`${obstacle}Obstacle` as const) : obstacle && "termsObstacle";
   const send = async () => (await sharer.sendAs(shown)) && tell("sent");
   const withdraw = async () => tell((await sharer.withdraw()) ? "withdrawn" : "tooLate");
   const rows = list(scene, "preview", [...(next?.ratings ?? [])], ([item, count]) => {
     const before = next!.after.get(item);
     const about = before && say("readAfter", { title: nameOf(scene, before) });
-    return [described(nameOf(scene, item), about), h("span", { class: "stars" }, say("stars", { count }))];
+    return [described(nameOf(scene, item), about), !isSplit && h("span", { class: "stars" }, say("stars", { count }))];
   });
   return h(
     "div",
     { class: "box" },
     h("h4", {}, say("previewHeading")),
-    !next?.ratings.size && note(say(next ? "emptied" : why)),
+    !next?.ratings.size && note(say(next ? "emptied" : (why ?? (held && isSplit ? "heldSplit" : "nothingNew")))),
+    obstacle === "channel" && button(scene, say("acceptChannel"), () => sharer.acceptChannel()),
     rows,
     next?.localEpsilon && note(say("localEpsilon", { epsilon: tenths(next.localEpsilon[0]) })),
     !!next && folded(say("exactly"), h("pre", { part: "message", tabindex: 0, dir: "ltr" }, next.body)),
     !!next && button(scene, say("send"), send, { class: "main", disabled: !sharer.mayShare(reader) }),
     held &&
+      !isSplit &&
       h(
         "div",
         { class: "row" },

@@ -4,6 +4,7 @@ import { encoded } from "../bytes";
 import type { Outgoing } from "../device/state";
 import { sum } from "../lists";
 import type { Contribution } from "../public";
+import { LOWEST_LIKE } from "./obfuscation";
 
 const MAX_BYTES = 256 << 10;
 const MAX_ITEMS = 2500;
@@ -20,12 +21,25 @@ const sorted = <T>(pairs: Map<string, T>) => [...pairs].sort(([one], [other]) =>
 const json = JSON.stringify;
 
 /** Sorted, since the order of the items could otherwise tell when each was read. */
-export function contributionOf({ id, revision, ratings, after, localEpsilon }: Outgoing): Contribution {
+export function contributionOf({ id, revision, ratings, after, localEpsilon, ones }: Outgoing): Contribution {
   const object = (pairs: Map<string, unknown>) =>
-    `{${sorted(pairs).map((pair) => pair.map((each) => json(each)).join(":"))}}`;
-  const order = after.size ? `"after":${object(after)},` : "";
-  const body = `{${order}"id":"${id}","ratings":${object(ratings)},"revision":${revision}}`;
-  return { body, ratings: new Map(sorted(ratings)), after: new Map(sorted(after)), localEpsilon };
+    `{${sorted(pairs).map(([key, value]) => `${json(key)}:${json(value)}`)}}`;
+  const order = after.size || ones ? `"after":${object(after)},` : "";
+  const sent = new Map(sorted(ratings).filter(([, stars]) => !ones || stars >= LOWEST_LIKE));
+  const rest = ones
+    ? json({ likes: [...sent.keys()], meanings: ones.map((one) => one[1]), ones: ones.map((one) => one[0]) }).slice(
+        1,
+        -1,
+      )
+    : `"ratings":${object(ratings)},"revision":${revision}`;
+  const channel = ones ? "split" : "direct";
+  return {
+    channel,
+    body: `{${order}"id":"${id}",${rest}}`,
+    ratings: sent,
+    after: new Map(sorted(after)),
+    localEpsilon,
+  };
 }
 
 const bytesFor = (item: string): number => encoded(json(item)).length + ":5,".length;

@@ -5,10 +5,12 @@ import { isSettled, takeOut } from "../device/outbox";
 import type { Reader } from "../device/reader";
 import { type Epoch, type Event, type Layer, newDraft, type Outgoing, SITTING } from "../device/state";
 import { fail } from "../errors";
-import type { Interest, Policy } from "../public";
+import type { Interest, Options, Policy } from "../public";
+import { onesOf } from "./cells";
+import { type Channel, channelOf, requireProtection } from "./channel";
 import { Ledger } from "./ledger";
 import { fittingOrder } from "./message";
-import { LOWEST_LIKE } from "./obfuscation";
+import { diceOf, LOWEST_LIKE } from "./obfuscation";
 import { policyOf } from "./policy";
 import { emptyLayer, Sieve, starsOf } from "./sieve";
 
@@ -28,6 +30,7 @@ export function openContribution({ profile, manifest }: Reader): Outgoing | unde
 
 /** Within one transaction. It fails, before anything is changed, if the server's terms rule sharing out. */
 export class Plan {
+  readonly channel: Channel;
   readonly sieve: Sieve;
   readonly interests: Map<string, Interest>;
   readonly #policy: Policy;
@@ -40,6 +43,7 @@ export class Plan {
   /** With `shown`, the interests at a preview, reads made since are left for later and no rating drifts with time. */
   constructor(
     readonly reader: Reader,
+    pins: Options,
     shown?: Map<string, Interest>,
   ) {
     const { model, manifest, profile } = reader;
@@ -47,14 +51,18 @@ export class Plan {
     this.#policy = policyOf(profile);
     this.#epoch = manifest.epoch;
     this.#ledger = new Ledger(reader.state, reader.now);
-    this.#isAskedForOrder = !!model.file.follows;
-    this.#isNews = this.#isAskedForOrder || (model.file.half_life ?? Infinity) <= LIFE_OF_NEWS;
+    this.channel = channelOf(manifest);
+    requireProtection(profile, this.channel, pins);
+    const { split } = this.channel;
+    this.#isAskedForOrder = split ? split.cells.steps : !!model.file.follows;
+    this.#isNews = !!model.file.follows || (model.file.half_life ?? Infinity) <= LIFE_OF_NEWS;
     this.sieve = new Sieve(profile, model, manifest);
     const { epsilon, delta } = this.#epoch;
     if (!(epsilon > 0 && epsilon <= this.#policy.max_epsilon && delta > 0 && delta <= this.#policy.max_delta)) {
       fail("terms", `The server offers ε = ${epsilon} and δ = ${delta}, which is weaker than this reader accepts.`);
     }
-    this.#open = openContribution(reader);
+    const open = openContribution(reader);
+    this.#open = split && !open?.ones ? undefined : open;
     this.interests = reader.interests();
     for (const [item, { source }] of shown ? this.interests : []) {
       const then = shown!.get(item);
@@ -65,6 +73,8 @@ export class Plan {
 
   /** Revisions are never sent just to add reads: a run of them would tell the server when each was made. */
   isWorthwhile(): boolean {
+    // A split one that the reader has since changed is not sent again, and can no longer be put right.
+    if (this.#open?.ones) return this.#open.status === "unconfirmed" && !this.#earlier()!.isEdited;
     if (this.#open) return !isSettled(this.#open);
     const likes = this.#unshared(true).filter(([, interest]) => isLike(interest));
     const enough = this.#isNews ? this.#policy.min_news_reads : this.#policy.min_reads;
@@ -74,6 +84,7 @@ export class Plan {
   /** What would be sent now. */
   compose(automatic = false): Outgoing | undefined {
     const earlier = this.#earlier();
+    if (earlier?.ones) return this.isWorthwhile() ? earlier : undefined;
     const isRetry = earlier && !earlier.isEdited && earlier.status !== "stored";
     const planned = isRetry ? { ...earlier, epoch: this.#epoch } : this.#revised(earlier, automatic);
     if (planned && !this.#isPaidFor) this.#ledger.check(this.#epoch);
@@ -127,6 +138,11 @@ export class Plan {
       ? { ...added, reads: [...kept.reads, ...added.reads], ratings: new Map([...kept.ratings, ...added.ratings]) }
       : kept;
     const tellsOrder = this.#isAskedForOrder && this.#allowsOrder && !localEpsilon;
+    const after = fittingOrder(orderAmong(ratings, tellsOrder ? this.reader.events() : []), ratings);
+    const likes = [...ratings.keys()].filter((item) => ratings.get(item)! >= LOWEST_LIKE);
+    const { split } = this.channel;
+    const ones = split ? onesOf(split.cells, likes, after, diceOf(this.reader.profile.draft.seed)) : undefined;
+    if (ones && !ones.length) return undefined;
     return {
       epoch: this.#epoch,
       id: earlier?.id ?? this.reader.profile.draft.id,
@@ -137,7 +153,8 @@ export class Plan {
       reads,
       ratings,
       localEpsilon,
-      after: fittingOrder(orderAmong(ratings, tellsOrder ? this.reader.events() : []), ratings),
+      after,
+      ones,
     };
   }
 
@@ -171,7 +188,7 @@ function orderAmong(ratings: Map<string, number>, events: Event[]): Map<string, 
 export function withdrawal(reader: Reader): Outgoing | undefined {
   const outgoing = openContribution(reader);
   if (outgoing?.status === "late") reader.profile.outgoing = undefined;
-  if (!outgoing || outgoing.status === "late" || outgoing.isWithdrawn) return undefined;
+  if (!outgoing || outgoing.status === "late" || outgoing.isWithdrawn || outgoing.ones) return undefined;
   const { epoch, id, revision, status, ratings, isEdited, attempts } = outgoing;
   const isRetry = status === "unconfirmed" && !ratings.size && !isEdited;
   const counts = { revision: revision + +!isRetry, attempts: attempts + 1 };
@@ -186,7 +203,8 @@ export function settle({ profile, state, now }: Reader, sent: Outgoing, wasStore
     return false; // erased or overtaken meanwhile
   }
   if (wasStored) Object.assign(outgoing, { status: "stored", isWithdrawn: !sent.ratings.size });
-  else if (outgoing.attempts > 1) profile.outgoing = undefined;
+  // With two servers, the first one's word that it stored nothing is not trusted.
+  else if (outgoing.attempts > 1 || outgoing.ones) profile.outgoing = undefined;
   else {
     new Ledger(state, now).takeBack(outgoing.charge);
     Object.assign(outgoing, { status: "late", attempts: 0 });

@@ -1,21 +1,19 @@
 // The calls that show or send a contribution. This bundle is loaded when one is first made.
 
-import { decoded } from "../bytes";
 import type { Device } from "../device/device";
-import { request } from "../device/network";
 import { agrees, type Reader } from "../device/reader";
-import { newDraft, type Outgoing } from "../device/state";
+import { newDraft } from "../device/state";
 import { codeOf, fail } from "../errors";
 import type { Budget, Contribution, ErrorCode, Interest, Policy } from "../public";
+import { channelOf, protectionOf } from "./channel";
 import { Ledger } from "./ledger";
 import { contributionOf } from "./message";
-import { openContribution, Plan, settle, withdrawal } from "./plan";
+import { openContribution, Plan } from "./plan";
 import { checked, obfuscatesAlike, policyOf } from "./policy";
-
-const EPOCHS_TO_TRY = 4;
+import { type Choice, locked, Sender } from "./sender";
 
 /** Those that mean "not now", and are no fault. */
-const isObstacle = (error: unknown) => ["terms", "budget", "consent", "closed"].includes(codeOf(error));
+const isObstacle = (error: unknown) => ["terms", "channel", "budget", "consent", "closed"].includes(codeOf(error));
 
 /** A preview, as it binds what is then sent. */
 interface Shown {
@@ -28,8 +26,10 @@ export interface Outlook {
   next: Contribution | null;
   /** Why there is no next one, unless it is just that nothing is new. */
   obstacle?: ErrorCode;
-  /** Whether the server has, or may have, a message that can still be taken back. */
+  /** Whether the server has, or may have, a message that is not yet counted. */
   held?: "stored" | "unconfirmed";
+  isSplit: boolean;
+  hasRelay: boolean;
   shown: Shown;
   budget: Budget;
   staysBehind(item: string): boolean;
@@ -39,15 +39,18 @@ export class Sharer {
   /** The last preview, which binds the next `send`. */
   #shown?: Shown;
 
-  constructor(readonly device: Device) {}
+  readonly sender: Sender;
+
+  constructor(readonly device: Device) {
+    this.sender = new Sender(device);
+  }
 
   outlook(reader: Reader): Outlook {
     let plan: Plan | undefined;
     let next: Contribution | null = null;
     let obstacle: ErrorCode | undefined;
     try {
-      this.#requireServer();
-      plan = new Plan(reader);
+      plan = this.#plan(reader);
       const planned = plan.compose();
       next = planned ? contributionOf(planned) : null;
     } catch (error) {
@@ -58,10 +61,12 @@ export class Sharer {
     const open = openContribution(reader);
     const held = !open || open.status === "late" || open.isWithdrawn ? undefined : open.status;
     const staysBehind = (item: string) => !plan?.sieve.passes(item);
-    return { next, obstacle, held, shown, budget: budgetOf(reader), staysBehind };
+    const [isSplit, hasRelay] = [reader.manifest?.channel === "split", !!plan?.channel.gateway];
+    return { next, obstacle, held, isSplit, hasRelay, shown, budget: budgetOf(reader), staysBehind };
   }
 
   async preview(): Promise<Contribution | null> {
+    await this.sender.noteProtection();
     const { next, shown } = await this.device.read((reader) => this.outlook(reader));
     this.#shown = shown;
     return next;
@@ -127,97 +132,61 @@ export class Sharer {
 
   async sendAs(shown?: Shown): Promise<Contribution | null> {
     await this.device.read((reader) => this.#requireConsent(reader));
-    return this.#share((reader) => {
-      const plan = new Plan(reader, shown?.interests);
+    const choose: Choice = (reader) => {
+      const plan = this.#plan(this.#requireConsent(reader), shown);
       const planned = plan.compose();
       if (shown && planned && contributionOf(planned).body !== shown.body) {
         fail("changed", "Nothing was sent, because it is no longer what the preview showed.");
       }
       return [plan, planned];
-    });
+    };
+    return locked(() => this.sender.share(choose, false));
   }
 
+  /** A token is fetched ahead, whatever has been read. */
   async sendWhenReady(): Promise<Contribution | null> {
+    const choose: Choice = (reader) => {
+      const plan = this.#plan(this.#requireConsent(reader));
+      return [plan, plan.isWorthwhile() ? plan.compose(true) : undefined];
+    };
     try {
-      if (!(await this.device.read((reader) => this.mayShare(reader) && new Plan(reader).isWorthwhile()))) return null;
-      return await this.#share((reader) => {
-        const plan = new Plan(reader);
-        return [plan, plan.isWorthwhile() ? plan.compose(true) : undefined];
+      await this.sender.noteProtection();
+      const [wantsToken, isWorthwhile] = await this.device.read((reader) => {
+        const plan = this.#plan(this.#requireConsent(reader));
+        const { tokens, manifest } = plan.channel;
+        return [!!tokens && new Ledger(reader.state, reader.now).isDue(manifest.epoch), plan.isWorthwhile()];
       });
+      if (wantsToken) await locked(() => this.sender.getToken());
+      return isWorthwhile ? await locked(() => this.sender.share(choose, true)) : null;
     } catch (error) {
       if (isObstacle(error)) return null;
       throw error;
     }
   }
 
-  /** False if there is nothing to take back, or its epoch has closed. */
   withdraw(): Promise<boolean> {
-    return locked(async () => {
-      const empty = await this.device.change(withdrawal);
-      return !!empty && (await this.#post(empty)).wasStored;
+    return locked(() => this.sender.withdraw());
+  }
+
+  acceptChannel(): Promise<void> {
+    return this.device.change(({ profile, manifest }) => {
+      if (manifest) profile.protection = protectionOf(channelOf(manifest));
     });
   }
 
-  /** An erasure takes with it the only id that could withdraw. False if the server may still hold something. */
-  async withdrawAfter(erase: () => Promise<unknown>): Promise<boolean> {
-    const empty = await this.device.read(withdrawal);
-    await erase();
-    return !empty || this.#upload(empty, true).catch(() => false);
+  #plan(reader: Reader, shown?: Shown): Plan {
+    const { courier } = this.sender;
+    const plan = new Plan(reader, courier.options, shown?.interests);
+    if (plan.channel.gateway) courier.relayFor(plan.channel.gateway);
+    return plan;
   }
 
-  #share(choose: (reader: Reader) => [Plan, Outgoing | undefined]): Promise<Contribution | null> {
-    this.#requireServer();
-    return locked(async () => {
-      let lateFor: number | undefined;
-      for (let tries = 0; tries < EPOCHS_TO_TRY; tries++) {
-        await this.device.mirror.update(true);
-        if (this.device.mirror.published?.manifest?.epoch.number === lateFor) break;
-        const sending = await this.device.change((reader) => {
-          this.#requireConsent(reader);
-          const [plan, planned] = choose(reader);
-          return planned && plan.commit(planned);
-        });
-        if (!sending) return null;
-        const { wasStored, mayMoveOn } = await this.#post(sending);
-        if (wasStored) return contributionOf(sending);
-        if (!mayMoveOn) fail("closed", "The epoch has closed, so its contribution can no longer be changed.");
-        lateFor = sending.epoch.number;
-      }
-      fail("server", "The epoch has closed, and the published file does not name the next yet.");
-    });
-  }
-
-  async #post(outgoing: Outgoing) {
-    const wasStored = await this.#upload(outgoing);
-    return { wasStored, mayMoveOn: await this.device.change((reader) => settle(reader, outgoing, wasStored)) };
-  }
-
-  /** As plain text, which another origin takes without a preflight. False if the epoch has closed. */
-  async #upload(outgoing: Outgoing, keepalive = false): Promise<boolean> {
-    const address = `${this.#requireServer()}/v1/epochs/${+outgoing.epoch.number}/contributions`;
-    const { body } = contributionOf(outgoing);
-    const [status, reply] = await request(address, { method: "POST", body, keepalive, redirect: "error" });
-    const wasStored = status === 204;
-    if (!wasStored && !(status === 409 && JSON.parse(decoded(reply)).error === "late")) {
-      fail("server", `The server answered with status ${status}.`);
-    }
-    return wasStored;
-  }
-
-  #requireConsent(reader: Reader): void {
-    if (!reader.isStored)
-      fail("consent", "Nothing is shared while nothing is remembered, since no ledger could be kept.");
-    if (!this.mayShare(reader))
-      fail("consent", "Nothing was shared: the reader has not agreed, or has an opt-out signal on.");
-  }
-
-  #requireServer(): string {
-    return this.device.server ?? fail("terms", "This site has a model file and no server, so nothing is shared.");
+  #requireConsent(reader: Reader): Reader {
+    if (this.mayShare(reader)) return reader;
+    const why = reader.isStored ? "has not agreed, or has an opt-out signal on" : "is not remembered, so has no ledger";
+    fail("consent", `Nothing was shared: the reader ${why}.`);
   }
 }
-
-/** One tab at a time, from the plan to the server's answer. */
-const locked = <T>(step: () => Promise<T>): Promise<T> => navigator.locks.request("reticent", step);
 
 const budgetOf = ({ state, now }: Reader): Budget => new Ledger(state, now).budget();
 

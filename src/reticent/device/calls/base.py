@@ -11,6 +11,7 @@ from reticent.device import store
 from reticent.device.events import item_id
 from reticent.device.policy import Choices
 from reticent.device.profile import Profile
+from reticent.device.protection import Pins, key_named
 from reticent.device.remote import Remote
 from reticent.device.steering.stereotypes import Stereotypes
 from reticent.device.sync import Mirror
@@ -26,6 +27,10 @@ class Base:
         server: str | None = None,
         *,
         key: str | None = None,
+        second_key: str | None = None,
+        relay: str | None = None,
+        token_url: str | None = None,
+        token_headers: Mapping[str, str] | None = None,
         model: Model | None = None,
         profile: str = "default",
         stereotypes: Mapping[str, Any] | None = None,
@@ -40,6 +45,13 @@ class Base:
         self.folder, self._name = path_of("folder", folder).absolute(), item_id(profile, "A profile's name")
         self._clock, self._stereotypes = clock, Stereotypes({} if stereotypes is None else stereotypes)
         self._remote = None if server is None else Remote.at(server, allow_http=allow_http)
+        relay, self._token_url = (
+            None if url is None else Remote.at(url, allow_http=allow_http, name=name).url + "/" * url.endswith("/")
+            for name, url in (("relay", relay), ("token_url", token_url))
+        )
+        if not isinstance(token_headers, Mapping | None):
+            raise OptionError("token_headers must map the names of headers to their values.")
+        self._pins, self._token_headers = Pins(key_named("second_key", second_key), relay), token_headers or {}
         self._mirror = Mirror(self.folder, key, model)
         self._opt_out = os.environ.get("DO_NOT_TRACK", "0") not in ("", "0") if opt_out is None else opt_out
         with self._open():
@@ -47,10 +59,6 @@ class Base:
 
     def __repr__(self) -> str:
         return f"Device({str(self.folder)!r})"
-
-    def sync(self) -> bool:
-        """Fetch and verify the published file, by the same request whatever the history. True if it was new."""
-        return self._mirror.update(self._server())
 
     @property
     def model(self) -> Model | None:

@@ -1,20 +1,40 @@
 """The reader's consent and policy, and the requests that send a contribution."""
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from reticent.device import outbox, sharing
+from reticent.device import outbox, sharing, tokens
 from reticent.device.calls.base import Base, yes_or_no
 from reticent.device.ledger import Budget, DeviceLedger
 from reticent.device.policy import Choices, Policy
+from reticent.device.profile import Profile
+from reticent.device.protection import Protection
 from reticent.device.sharing import Contribution
+from reticent.device.sync import Published
 from reticent.errors import BudgetError, ServerError, SharingError
 from reticent.models.request import Ids, id_texts
 
-_EPOCHS_TO_TRY = 4
+if TYPE_CHECKING:
+    from reticent.device.courier import Courier
+
+_TRIES = 6
 
 
 class SharingCalls(Base):
+    def sync(self) -> bool:
+        """Fetch and verify the published file, by the same request whatever the history. True if it was new.
+
+        If the reader shares and the site asks for tokens, this also gets one for the epoch, whatever has been read.
+        """
+        is_new = self._mirror.update(self._server())
+        with suppress(SharingError, ServerError):  # `share` will say what is wrong
+            with self._open() as profile:
+                ledger, cap = DeviceLedger(profile.shelf.db, profile.now), profile.choices.policy.cap
+                is_due = self._may_share(profile.choices) and profile.epoch and ledger.is_due(profile.epoch, cap)
+            if is_due:
+                self._get_token()
+        return is_new
+
     @property
     def should_ask(self) -> bool:
         """Whether to put the question of sharing to the reader."""
@@ -28,6 +48,12 @@ class SharingCalls(Base):
     def consent(self, agrees: bool) -> None:
         with self._open() as profile:
             profile.choose(consent=yes_or_no(agrees), despite_signal=bool(self._opt_out))
+
+    def accept_channel(self) -> None:
+        """The reader agrees to go on sharing, though the site has dropped or changed its second server or relay."""
+        with self._open() as profile:
+            if profile.published:
+                profile.published.protection.hold(profile.shelf.db)
 
     @property
     def policy(self) -> Policy:
@@ -58,9 +84,9 @@ class SharingCalls(Base):
         with self._open() as profile:
             outbox.lift_preview(profile.shelf)
             with suppress(SharingError, BudgetError):
-                planned = profile.sharing().compose(as_previewed=False)
+                planned = profile.sharing(self._pins).compose(as_previewed=False)
             outbox.show(profile.shelf, planned)
-        return Contribution(planned) if planned else None
+            return _shown(planned, profile) if planned else None
 
     def share(self) -> Contribution | None:
         """Send what was previewed, and return it; `None` if there is nothing new. After an error, call it again.
@@ -79,7 +105,7 @@ class SharingCalls(Base):
         """Automatic sharing, to be called at any time. It makes no request until a contribution is worth its cost."""
         try:
             with self._open() as profile:
-                is_ready = self._may_share(profile.choices) and profile.sharing().is_worthwhile()
+                is_ready = self._may_share(profile.choices) and profile.sharing(self._pins).is_worthwhile()
             return self._share(automatic=True) if is_ready else None
         except (SharingError, BudgetError):
             return None
@@ -88,44 +114,92 @@ class SharingCalls(Base):
         """What was sent to the epoch that was open at the last `sync`."""
         with self._open() as profile:
             outgoing = sharing.open_contribution(profile.shelf, profile.epoch) if profile.epoch else None
-        return Contribution(outgoing) if outgoing and outgoing.layer.ratings and outgoing.status != "late" else None
+            return (
+                _shown(outgoing, profile) if outgoing and outgoing.layer.ratings and outgoing.status != "late" else None
+            )
 
     def withdraw(self) -> bool:
-        """Take back the open contribution. False if there is none, or its epoch has closed."""
+        """Take back the open contribution. False if there is none, its epoch has closed, or it was split."""
         with self._open() as profile:
             empty = sharing.withdrawal(profile.shelf, profile.epoch) if profile.epoch else None
-        return empty is not None and self._send(empty)[0]
+            parcel = _parcel(empty, profile) if empty else None
+        return parcel is not None and self._send(*parcel)[0]
 
     def _share(self, *, automatic: bool) -> Contribution | None:
         self._require_consent(self._choices())
         late_for = None
-        for _ in range(_EPOCHS_TO_TRY):
-            self._mirror.update(self._server(), uncached=late_for is not None)
+        for _ in range(_TRIES):
+            is_unseen = self._refresh(uncached=late_for is not None)
             with self._open() as profile:
                 self._require_consent(profile.choices)
-                step = profile.sharing()
+                step, published = profile.sharing(self._pins), profile.published
                 planned = (
                     step.compose(as_previewed=not automatic, automatic=automatic)
                     if not automatic or step.is_worthwhile()
                     else None
                 )
-                if planned is None:
+                if planned is None or published is None or published.settings is None:
                     return None
                 if planned.epoch == late_for:
                     break
-                sending = step.commit(planned)
-            was_stored, may_move_on = self._send(sending)
+                if gateway := published.settings.gateway:
+                    self._courier.relay_for(gateway)
+                held = tokens.pass_for(profile.shelf, published.tokens)
+                lacks_token = published.tokens is not None and not (held and held.token)
+                # Whatever has just come from this address would tell the server whose the next upload is.
+                if (
+                    automatic
+                    and not lacks_token
+                    and ((held and profile.now < held.ripe_at) or (gateway and not is_unseen))
+                ):
+                    return None
+                if not lacks_token:
+                    parcel = _parcel(step.commit(planned), profile)
+                    sent = _shown(planned, profile)
+            if lacks_token:
+                self._get_token()
+                continue
+            was_stored, may_move_on = self._send(*parcel)
             if was_stored:
-                return Contribution(sending)
+                return sent
             if not may_move_on:
-                raise SharingError("The epoch has closed, so its contribution can no longer be changed.")
-            late_for = sending.epoch
+                raise SharingError("The epoch has closed, so its contribution can no longer be sent or changed.")
+            late_for = planned.epoch
         raise ServerError("The epoch has closed, and the published file does not name the next yet. Share again later.")
 
-    def _send(self, outgoing: outbox.Outgoing) -> tuple[bool, bool]:
-        was_stored = self._server().send(outgoing.epoch.number, outgoing.message.encode())
+    def _refresh(self, *, uncached: bool) -> bool:
+        """Make sure of the open epoch. True if the server has seen nothing of this device's address for it."""
+        with self._open() as profile:
+            published = profile.published
+            is_usual = published and (
+                self._pins.relay or Protection.held(profile.shelf.db).relay == published.protection.relay
+            )
+        if published and is_usual and not uncached and self._courier.is_still_open(published):
+            return True
+        self._mirror.update(self._server(), uncached=uncached)
+        return False
+
+    def _get_token(self) -> None:
+        with self._open() as profile:
+            if (offered := profile.published.tokens if profile.published else None) is None:
+                return
+            profile.sharing(self._pins)
+            asked = tokens.begin(profile.shelf, offered)
+        if asked.token is None:
+            response = self._courier.ask_for_token(asked.request, offered)
+            with self._open() as profile:
+                tokens.finish(profile.shelf, asked, response, profile.now)
+
+    def _send(self, outgoing: outbox.Outgoing, published: Published, token: bytes | None) -> tuple[bool, bool]:
+        was_stored = self._courier.send(outgoing, published, token)
         with self._open() as profile:
             return was_stored, sharing.settle(profile.shelf, outgoing, was_stored=was_stored, now=profile.now)
+
+    @property
+    def _courier(self) -> "Courier":
+        from reticent.device.courier import Courier  # its cryptography is slow to import, and ranking needs none
+
+        return Courier(self._server(), self._pins.relay, self._token_url, self._token_headers)
 
     def _may_share(self, choices: Choices) -> bool:
         return bool(choices.consent) and (choices.despite_signal or not self._opt_out)
@@ -134,3 +208,14 @@ class SharingCalls(Base):
         if not self._may_share(choices):
             reason = "has an opt-out signal on" if choices.consent else "has not agreed to it; see consent()"
             raise SharingError(f"Nothing was shared: the reader {reason}.")
+
+
+def _shown(outgoing: outbox.Outgoing, profile: Profile) -> Contribution:
+    return Contribution(outgoing, profile.published.cells if profile.published else None)
+
+
+def _parcel(outgoing: outbox.Outgoing, profile: Profile) -> tuple[outbox.Outgoing, Published, bytes | None]:
+    """All that sending takes, as of one moment."""
+    assert profile.published
+    held = tokens.pass_for(profile.shelf, profile.published.tokens)
+    return outgoing, profile.published, held.token if held else None

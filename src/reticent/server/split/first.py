@@ -27,9 +27,9 @@ from reticent.server.split.sums import Accepted, RunningSum, on_every_core
 from reticent.server.state import State
 from reticent.wire import hpke
 from reticent.wire.epoch_settings import Split, settings_in
-from reticent.wire.prio3 import LEADER, ShareError, Vector, unshard
+from reticent.wire.prio3 import LEADER, ShareError, Vector, VerifyState, unshard
 from reticent.wire.publication import Seconding
-from reticent.wire.report import Reports
+from reticent.wire.report import Report, Reports
 
 log = logging.getLogger("reticent")
 
@@ -108,11 +108,11 @@ class First:
         with self._state.database.reading() as db:
             rows = db.execute(select(pending.c.tag, pending.c.body).where(of_epoch, LANES[lane]).limit(_BATCH)).all()
 
-        def begin(row: Row[Any]) -> Any:
-            report = reports.decode(row.body)
+        def begin(body: bytes) -> tuple[Report, VerifyState, bytes]:
+            report = reports.decode(body)
             return report._replace(for_first=b""), *reports.begin(report, LEADER, key.share_key, key.verify_key)
 
-        begun = [each for each in on_every_core(begin, rows) if each]
+        begun = [each for each in on_every_core(begin, [row.body for row in rows]) if each]
         asked = Verify(epoch.number, _second_of(epoch), [(report, share) for report, _, share in begun])
         judged: dict[bytes, Accepted | None] = dict.fromkeys(row.tag for row in rows)
         try:

@@ -139,7 +139,7 @@ class Second:
                 with suppress(InvalidTag):
                     return RunningSum(_reports_for(held.settings), key), key.open(held.verify_key, _VERIFY_KEY_TAG)
         self._keys.signing_key(self.key)  # a folder of keys that is not there may yet come back
-        _decline("lost", "It does not hold that epoch or its key, as after a restore.")
+        raise DeclinedError(Declined("lost", "It does not hold that epoch or its key, as after a restore."))
 
     def _sweep(self) -> None:
         with self._database.writing() as db:
