@@ -8,7 +8,7 @@ demo: .venv/has-base
 	@$(BIN)/reticent demo
 
 test: .venv/has-test $(NODE_MODULES)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: .venv/has-lint $(NODE_MODULES)
 	$(BIN)/ruff check .
@@ -28,6 +28,9 @@ benchmark: .venv/has-benchmark
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/split.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/prio3.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/two_servers.py
 
 $(NODE_MODULES): web/package-lock.json
 	npm --prefix web ci --silent --ignore-scripts --no-audit

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import httpx
 import psycopg
 import pytest
 from huggingface_hub import snapshot_download
@@ -13,8 +14,10 @@ from playwright.sync_api import sync_playwright
 from sqlalchemy import make_url
 
 import reticent
-from harness import LocalSite, ServerProcess, lacking
+from harness import LocalSecond, LocalSite, Served, ServerProcess, lacking
 from reticent.data.sample import generate_sample
+from reticent.server.limits import RateLimit
+from reticent.server.relay import Relay, gateway_at
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -105,4 +108,36 @@ def site(start):
 def serve(tmp_path):
     """Starts `reticent serve` as a process."""
     with ExitStack() as running:
-        yield lambda *options: running.enter_context(ServerProcess(tmp_path, *options))
+        yield lambda *options, **more: running.enter_context(ServerProcess(tmp_path, *options, **more))
+
+
+@pytest.fixture
+def start_second(tmp_path):
+    with ExitStack() as running:
+        yield lambda folder="second", **options: running.enter_context(LocalSecond(tmp_path / folder, **options))
+
+
+@pytest.fixture
+def second(start_second):
+    return start_second()
+
+
+@pytest.fixture
+def start_relayed(start):
+    """A site behind a relay. `site.relayed` has each body that the relay was sent."""
+
+    def relayed(*arguments, **options):
+        served = running.enter_context(Served())
+        site = start(*arguments, relay=served.url, **options)
+        relay, site.relayed = Relay(gateway_at(site.url, allow_http=False), RateLimit(0)), []
+        forward = relay._forward
+        relay._transport = httpx.AsyncHTTPTransport(
+            limits=httpx.Limits(max_keepalive_connections=0)
+        )  # none is left open
+        relay._forward = lambda body: site.relayed.append(body) or forward(body)
+        served.start(relay)
+        site.wait(0)
+        return site
+
+    with ExitStack() as running:
+        yield relayed

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import httpx
 import pytest
-import uvicorn
 
 import reticent
 from reticent.data.catalog import Catalog
 from reticent.models import file
+from reticent.privacy.accounting import Guarantee
 from reticent.server import operations
 from reticent.server.app import App
 from reticent.server.database import Database
@@ -29,8 +29,14 @@ from reticent.server.edition import Edition
 from reticent.server.epochs import Steward
 from reticent.server.faults import Faults
 from reticent.server.inbox import Upload
+from reticent.server.keys import KeyFolder
+from reticent.server.listening import http_server, listen, url_of
 from reticent.server.polling import Poller
 from reticent.server.settings import Settings
+from reticent.server.split.link import Secret
+from reticent.server.split.partner import Partner
+from reticent.server.split.second import Second
+from reticent.server.split.second_app import second_app
 from reticent.server.state import State
 from reticent.wire.contribution import Message
 from reticent.wire.publication import unpack
@@ -57,6 +63,11 @@ def wait_for(condition, seconds=60):
     return result
 
 
+def free_port():
+    with listen("127.0.0.1", 0) as listener:
+        return listener.getsockname()[1]
+
+
 def message(items, revision=1, id=None):
     return Message(id or secrets.token_hex(16), revision, dict.fromkeys(items, 4))
 
@@ -74,7 +85,7 @@ class Client:
 
     def connect(self, url, keys):
         self.url, self.http = url, httpx.Client(base_url=url, timeout=60, verify=False)
-        self.token = {"Authorization": f"Bearer {(keys / 'token').read_text().strip()}"}
+        self.token = keys and {"Authorization": f"Bearer {(keys / 'token').read_text().strip()}"}
 
     def post(self, sent, epoch=None, **options):
         return self.http.post(
@@ -103,13 +114,57 @@ class Client:
         return self.admin("GET", "status").json()
 
 
+class Served:
+    """An application on loopback, in a thread. Its address is known before it starts."""
+
+    def __init__(self):
+        self._listener = listen("127.0.0.1", 0)
+        self.url, self._thread = url_of(self._listener), None
+
+    def start(self, app):
+        self._server = http_server(app, ["127.0.0.1"])
+        self._thread = threading.Thread(target=self._server.run, args=([self._listener],))
+        self._thread.start()
+        return self
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self._thread:
+            self._server.should_exit = True
+            self._thread.join()
+        self._listener.close()
+
+
+class LocalSecond(Served):
+    def __init__(self, folder, database=None, secret="s" * 32, epsilon=EXACT):
+        super().__init__()
+        folder.mkdir(exist_ok=True)
+        (folder / "secret").write_text(secret)
+        self.database, self.keys = Database.at(database, folder), KeyFolder(folder / "keys")
+        self.second, self.secret = Second(self.database, self.keys, Guarantee(epsilon, 1e-6)), Secret(folder / "secret")
+        self.options = {"second_server": self.url, "second_secret": str(folder / "secret")}
+        """For the first server."""
+        self.start(second_app(self.second, self.secret))
+
+    def __exit__(self, *_):
+        super().__exit__()
+        self.database.close()
+
+
 class LocalSite(Client):
     def __init__(self, folder, *, catalog=CATALOG, built=None, clock=None, **options):
         folder.mkdir(exist_ok=True)
         self.folder, self.clock, self._numbers = folder, clock or Clock(), itertools.count()
-        self.settings = Settings(**{"state": str(folder), "sensitive": SENSITIVE, "min_readers": 0} | options)
-        self.state = State(Database.at(self.settings.database, folder), self.settings.key_folder, self.clock)
-        self.steward, self._start = Steward(self.state), partial(operations.start, catalog=catalog, built=built)
+        usual = {"state": str(folder), "sensitive": SENSITIVE, "min_readers": 0, "work_bits": 4}
+        self.settings = settings = Settings(**usual | options)
+        self.state = State(Database.at(settings.database, folder), settings.key_folder, self.clock)
+        self.partner = settings.second_server and Partner(settings.second_address, Secret(Path(settings.second_secret)))
+        self.steward = Steward(self.state, self.partner)
+        self._start = partial(
+            operations.start, catalog=catalog, built=built, may_leave_split=settings.channel == "direct"
+        )
 
     def __enter__(self):
         try:
@@ -117,19 +172,16 @@ class LocalSite(Client):
         except reticent.ReticentError:
             self.state.database.close()
             raise
-        listener = socket.create_server(("127.0.0.1", 0))
-        app = App(self.state, Faults(), self.settings)
-        self._server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
-        self._thread = threading.Thread(target=self._server.run, args=([listener],))
-        self._thread.start()
-        self.connect(f"http://127.0.0.1:{listener.getsockname()[1]}", self.state.keys.path)
+        self._served = Served().start(App(self.state, Faults(), self.settings))
+        self.connect(self._served.url, self.state.keys.path)
         return self
 
     def __exit__(self, *_):
         self.http.close()
-        self._server.should_exit = True
-        self._thread.join()
+        self._served.__exit__()
         self.state.database.close()
+        if self.partner:
+            self.partner.close()
 
     def device(self, *reads, folder=None, server=None, agrees=True, **options):
         folder = folder or self.folder.parent / f"device-{self.folder.name}-{next(self._numbers)}"
@@ -152,7 +204,7 @@ class LocalSite(Client):
 
     def wait(self, seconds):
         self.clock.now += seconds
-        while self.steward.step():
+        while self.steward.step() or (self.partner and any(map(self.steward.first.verify, (0, 1)))):
             pass
 
     def next_day(self):
@@ -181,11 +233,11 @@ class Polled:
 
 
 class ServerProcess(Client):
-    def __init__(self, folder, *options):
-        self._folder, self._options, self.log = folder, list(map(str, options)), []
+    def __init__(self, folder, *options, command="serve"):
+        self._folder, self._options, self.log = folder, [command, "--port", "0", *map(str, options)], []
 
     def __enter__(self):
-        command = [sys.executable, "-m", "reticent", "serve", "--port", "0", *self._options]
+        command = [sys.executable, "-m", "reticent", *self._options]
         self.process = subprocess.Popen(command, cwd=self._folder, stderr=subprocess.PIPE, text=True)
         for line in self.process.stderr:
             self.log.append(line)
@@ -196,7 +248,8 @@ class ServerProcess(Client):
             raise AssertionError("".join(self.log))
         self._reader = threading.Thread(target=self.log.extend, args=(self.process.stderr,))
         self._reader.start()
-        self.connect(ready[1], self._folder / Path(re.search(r"token in (\S+)\.", "".join(self.log))[1]).parent)
+        token = re.search(r"token in (\S+)\.", "".join(self.log))
+        self.connect(ready[1], token and self._folder / Path(token[1]).parent)
         return self
 
     def __exit__(self, *_):

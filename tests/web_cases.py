@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
+import msgspec
 import numpy as np
 import polars as pl
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -13,9 +14,12 @@ import reticent
 from reticent.data.details import Details
 from reticent.data.sample import generate_sample
 from reticent.models import file
+from reticent.models.cells import Cells
 from reticent.models.features import Embeddings
 from reticent.models.follows import Follows
 from reticent.privacy.accounting import Guarantee
+from reticent.wire import hpke
+from reticent.wire.epoch_settings import EpochSettings, Split, second
 from reticent.wire.publication import Epoch, Manifest, Signer, public_key, sign
 
 START, HOUR, DAY = 1_800_000_000, 3600, 86_400
@@ -88,18 +92,28 @@ def _details(model, draw):
     )
 
 
+SHARE_KEY = bytes(range(32))
+SPLIT = {"split pairs": "words", "split steps": "news"}
+
+
 @cache
 def published(site, epoch):
-    model = sites()[site]
+    model = sites()[SPLIT.get(site, site)]
     terms = Epoch(epoch, datetime.fromtimestamp(START + epoch, UTC), 1, 1e-6, not model.from_catalog)
     manifest = Manifest(START + epoch, [Signer(public_key(KEY))], terms, TOPICS, [0.05, 0.1, 0.45, 0.3, 0.1])
+    if site in SPLIT:
+        named, rarities = tuple(model.items[::2]), tuple(range(1, 200, 5))[: 10 + epoch]
+        cells = Cells(3 + 5 * epoch, 1.5, named, rarities, site == "split steps", 7 * (epoch % 3), (3, 2**21, 77_777))
+        settings = EpochSettings(terms, split=Split(cells, hpke.public_key_of(SHARE_KEY).hex(), 0)).encode()
+        seconding = second(settings, hpke.public_key_of(SHARE_KEY), KEY)
+        manifest = msgspec.structs.replace(manifest, channel="split", settings=settings, second=seconding)
     return sign(manifest, file.encode(model), KEY)
 
 
 def life(site, seed):
     """Steps as [name, *arguments]. Besides the device's calls there are `wait`, `close`, `next` and `look`."""
-    draw, model = random.Random(f"{site} {seed}"), sites()[site]
-    favourites = draw.sample(range(len(model.items)), draw.choice([3, 8, 25]))
+    draw, model = random.Random(f"{site} {seed}"), sites()[SPLIT.get(site, site)]
+    favourites = draw.sample(range(40 if site in SPLIT else len(model.items)), draw.choice([3, 8, 25]))
 
     def item():
         if draw.random() < 0.06:

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -114,11 +115,17 @@ def test_the_log_holds_no_address_and_no_body(serve):
 
 @pytest.mark.parametrize("with_token", [False, True])
 def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(serve, tmp_path, with_token):
-    server = serve("--sensitive", "none")
+    server = serve("--sensitive", "none", *(["--relay", "http://localhost", "--work-bits", 0] * with_token))
+    (tmp_path / "hooks.py").write_text(
+        "import schemathesis\n"
+        "kinds = ['message/ohttp-req', 'application/private-token-request']\n"
+        "schemathesis.serializer.alias(kinds, 'application/octet-stream')"
+    )
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", "--checks", checks]
     command += ["--seed", "0", "--max-examples", "60", "--generation-database", "none"]
     command += ["--header", f"Authorization: {server.token['Authorization']}"] * with_token
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    hooks = os.environ | {"SCHEMATHESIS_HOOKS": "hooks"}
+    done = subprocess.run(command, cwd=tmp_path, env=hooks, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 10" in done.stdout
+    assert "Tested: 16" in done.stdout

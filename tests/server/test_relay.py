@@ -11,11 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from harness import wait_for
+from harness import Served, wait_for
 from reticent.cli import main
 from reticent.server import relay
 from reticent.server.limits import RateLimit
-from reticent.server.listening import http_server, listen, url_of
 from reticent.wire.ohttp import MAX_BYTES
 
 OHTTP = {"Content-Type": "message/ohttp-req"}
@@ -74,11 +73,7 @@ def start_relay(gateway):
 
         def start(to=gateway.url, rate_limit=0):
             app = relay.Relay(relay.gateway_at(to, allow_http=False), RateLimit(rate_limit, clock=lambda: 15))
-            server, listener = http_server(app, ["127.0.0.1"]), listen("127.0.0.1", 0)
-            url, thread = url_of(listener), threading.Thread(target=server.run, args=([listener],))
-            thread.start()
-            running.callback(thread.join)
-            running.callback(setattr, server, "should_exit", True)
+            url = running.enter_context(Served()).start(app).url
             return running.enter_context(httpx.Client(base_url=url, headers=OHTTP, timeout=30))
 
         yield start

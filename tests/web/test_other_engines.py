@@ -1,4 +1,4 @@
-"""The whole story in Firefox and in WebKit, Safari's engine. The page drives itself, so no driver is needed."""
+"""The whole story, with two servers, a relay and tokens, in Firefox and in Safari's engine. The page drives itself."""
 
 import json
 import os
@@ -65,13 +65,14 @@ def _webkit(folder, port):
 
 
 @pytest.mark.parametrize("engine", [_firefox, _webkit], ids=["Firefox", "WebKit"])
-def test_a_reader_reads_is_recommended_to_and_shares(engine, static, site, tmp_path):
+def test_a_reader_reads_is_recommended_to_and_shares(engine, static, start_relayed, second, tmp_path):
+    site = start_relayed(**second.options)
     (home := tmp_path / "home").mkdir()
     if not all(command := engine(home, int(static.url.rpartition(":")[2]))):
         lacking("that browser is not installed")
-    static.headers["Content-Security-Policy"] = STRICT.format(f"'self' {site.url}")
+    static.headers["Content-Security-Policy"] = STRICT.format(f"'self' {site.url} {site.settings.relay}")
     static.files |= {"/story.js": _STORY, "/p": pack([(IDS, thumbnail(Image.new("RGB", (9, 9), "red")))])}
-    options = f'data-key="{site.manifest.signers[-1].key}" data-pictures="/p"'
+    options = f'data-key="{site.manifest.signers[-1].key}" data-pictures="/p" data-worker="off"'
     for item in IDS:
         tag = f'<script src="{site.url}/web/reticent.js" data-item="{item}" {options} defer></script>'
         static.page(
@@ -87,8 +88,9 @@ def test_a_reader_reads_is_recommended_to_and_shares(engine, static, site, tmp_p
         finally:
             os.killpg(process.pid, signal.SIGKILL)
     assert (result["reported"], result.get("failed")) == ([], None)
-    assert site.held() == [json.loads(result["shown"])["ratings"]]
-    assert len(site.held()[0].keys() & set(SPORT)) == 3
+    site.wait(0)
+    assert (site.status["epochs"][0]["contributions"], site.status["rejected"]) == (1, 0)
+    assert len(set(json.loads(result["shown"])["likes"]) & set(SPORT)) == 3
     assert (result["red"], result["border"], result["budget"]["epsilon"]) == (
         pytest.approx(255, abs=5),
         "1px",

@@ -11,8 +11,12 @@ from itertools import pairwise
 import pytest
 
 import reticent
-from reticent.wire.publication import public_key
-from web_cases import EPOCHS, KEY, START, life, published, sites
+from reticent.device import courier
+from reticent.device.remote import Reply
+from reticent.wire.prio3 import unshard
+from reticent.wire.publication import public_key, unpack
+from reticent.wire.report import Reports
+from web_cases import EPOCHS, KEY, SHARE_KEY, SPLIT, START, life, published
 
 LIVES = 40
 
@@ -29,7 +33,7 @@ _PLAY = """async ([site, key, start, lives]) => {
         window.fetch = async (address, { body }) => {
             if (!body) return realFetch(`/${site}/${epoch}`, { cache: "force-cache" });
             const [sentTo, fate] = [+/epochs.(\\d+)/.exec(address)[1], next];
-            log.push(["posted", sentTo, body]);
+            log.push(["posted", sentTo, body.toHex?.() ?? body]);
             next = undefined;
             if (fate === "lost") throw TypeError();
             epoch += fate === "late";
@@ -37,7 +41,7 @@ _PLAY = """async ([site, key, start, lives]) => {
             return new Response(null, { status: 204 });
         };
         await new Promise((done) => (indexedDB.deleteDatabase("reticent").onsuccess = done));
-        const device = open({ server: "/", key });
+        const device = open({ server: "/", key, worker: "off" });
         await device.remember(true);
         await device.share(true);
         await device.sync();
@@ -70,23 +74,27 @@ _PLAY = """async ([site, key, start, lives]) => {
 class _World:
     """The clock and the server, as the script above has them."""
 
+    url = ""
+
     def __init__(self, site):
         self.site, self.now, self.epoch, self.next, self.log = site, START, 1, None, []
 
     def fetch(self, etag, uncached=False):
         return None if etag == str(self.epoch) else (str(self.epoch), published(self.site, self.epoch))
 
-    def send(self, epoch, body):
-        self.log.append(["posted", epoch, body.decode()])
+    def exchange(self, url, headers, body):
+        epoch = int(url.split("/")[-2])
+        self.log.append(["posted", epoch, body.hex() if url.endswith("reports") else body.decode()])
         fate, self.next = self.next, None
         if fate == "lost":
             raise reticent.ServerError("No answer.")
         self.epoch += fate == "late"
-        return epoch == self.epoch
+        return Reply(204, None, b"") if epoch == self.epoch else Reply(409, None, b'{"error":"late","message":""}')
 
 
-def _in_python(site, steps, folder):
+def _in_python(site, steps, folder, monkeypatch):
     world = _World(site)
+    monkeypatch.setattr(courier, "exchange", world.exchange)
     device = reticent.Device(folder, clock=lambda: world.now)
     device._remote = world
     device.consent(True)
@@ -130,9 +138,22 @@ def _in_python(site, steps, folder):
     return world.log
 
 
-def _with_ids_numbered(log):
-    """Ids are random. What must agree is when one is used again."""
+def _opened(site, epoch, body):
+    """The nonce and the ones of a report, which both servers accept."""
+    reports = Reports(unpack(published(site, epoch))[0].settings)
+    report = reports.decode(bytes.fromhex(body))
+    states, shares = zip(*(reports.begin(report, server, SHARE_KEY, bytes(32)) for server in (0, 1)), strict=True)
+    verdict = reports.prio3.verifier_shares_to_message(reports.context, shares)
+    return [
+        report.nonce.hex(),
+        unshard(reports.prio3.verify_next(state, verdict) for state in states).nonzero()[0].tolist(),
+    ]
+
+
+def _comparable(site, log):
+    """Shares and ids are random. What must agree is what the shares add up to, and when an id is used again."""
     ids = {}
+    log = [[*each[:2], _opened(site, *each[1:])] if each[0] == "posted" and site in SPLIT else each for each in log]
     return json.loads(re.sub(r"\b[0-9a-f]{32}\b", lambda id: str(ids.setdefault(id[0], len(ids))), json.dumps(log)))
 
 
@@ -161,23 +182,23 @@ def _approximately(value, tolerance):
         "content",
         "catalogue alone",
         "no catalogue",
+        *SPLIT,
     ],
 )
 def test_both_give_the_same_ratings_lists_and_contributions(site, static, tab, tmp_path, monkeypatch):
-    assert site in sites()
     real_bytes = secrets.token_bytes
     monkeypatch.setattr(secrets, "token_bytes", lambda size: bytes([7] * 32) if size == 32 else real_bytes(size))
     static.files |= {f"/site/{epoch}": published(site, epoch) for epoch in range(1, EPOCHS)}
     tab.page.goto(static.page("/", "", ""))
     lives = [life(site, seed) for seed in range(LIVES)]
     tab.page.evaluate(f"(given) => {{ window.played = ({_PLAY})(given); }}", ["site", public_key(KEY), START, lives])
-    in_python = [_in_python(site, steps, tmp_path / str(seed)) for seed, steps in enumerate(lives)]
+    in_python = [_in_python(site, steps, tmp_path / str(seed), monkeypatch) for seed, steps in enumerate(lives)]
     in_browser = json.loads(tab.page.evaluate("played"))
     assert set(tab.errors) <= {"server", "terms", "budget", "closed"}
 
     counts = Counter()
     for seed, logs in enumerate(zip(in_python, in_browser, strict=True)):
-        for mine, other in zip(*map(_with_ids_numbered, logs), strict=True):
+        for mine, other in zip(*(_comparable(site, log) for log in logs), strict=True):
             if mine[0] == "list":
                 _settle_near_ties(mine[1], other[1])
             assert other == _approximately(mine, 2e-3 if mine[0] == "list" else 1e-9), (seed, mine[0])

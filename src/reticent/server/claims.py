@@ -16,5 +16,5 @@ def claim(database: Database, db: Connection, epoch: int, wanted: Sequence[tuple
     rows = [{"epoch": epoch, "tag": tag, "holder": holder} for tag, holder in sorted(wanted, key=lambda pair: pair[0])]
     db.execute(database.insert(claims).on_conflict_do_nothing(), rows)
     among = (claims.c.epoch == epoch) & claims.c.tag.in_([tag for tag, _ in wanted])
-    held = set(db.execute(select(claims.c.tag, claims.c.holder).where(among)).tuples())
+    held = set(map(tuple, db.execute(select(claims.c.tag, claims.c.holder).where(among))))
     return [pair in held for pair in wanted]

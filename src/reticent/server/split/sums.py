@@ -75,7 +75,7 @@ class RunningSum:
     def record(self, db: Connection, judged: Mapping[bytes, Accepted | None]) -> dict[bytes, bytes]:
         """Add those that are new, by their nonces. Gives the verdict that stands for each, which is the first."""
         among = (verdicts.c.epoch == self._epoch) & verdicts.c.tag.in_(list(judged))
-        earlier = dict(db.execute(select(verdicts.c.tag, verdicts.c.message).where(among)).tuples().all())
+        earlier = {row.tag: row.message for row in db.execute(select(verdicts).where(among))}
         new = {nonce: each.message if each else REJECTED for nonce, each in judged.items() if nonce not in earlier}
         if new:
             vector, count, checksum = self.read(db)
