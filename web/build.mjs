@@ -27,12 +27,13 @@ async function bundle(entry, format, define = {}) {
   const options = { format, define, bundle: true, write: false, target: BROWSERS, metafile: true };
   const built = await build({ ...options, entryPoints: [join(SOURCE, entry)], plugins: [stylesAsText] });
   const { code } = await minify(built.outputFiles[0].text, SHRINKING);
-  return `${code}\n${await licences(Object.keys(built.metafile.inputs))}`;
+  return `${code}\n${await licences(Object.values(built.metafile.outputs)[0].inputs)}`;
 }
 
 /** Of the libraries that went into a bundle. */
 async function licences(inputs) {
-  const folders = new Set(inputs.flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const used = Object.keys(inputs).filter((path) => inputs[path].bytesInOutput);
+  const folders = new Set(used.flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   const notice = async (folder) =>
     `/*! ${folder.split("node_modules/").pop()}\n${await readFile(join(folder, "LICENSE"), "utf8")}*/\n`;
   return (await Promise.all([...folders].sort().map(notice))).join("");

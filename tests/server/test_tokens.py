@@ -134,7 +134,7 @@ def test_privacypass_ts_gets_a_token_and_ohttp_js_spends_it_through_the_relay(st
 
 def test_the_gateway_answers_only_what_a_device_may_ask(start_relayed):
     site = start_relayed()
-    config = settings_in(site.manifest).gateway.config
+    config = ohttp.KeyConfig.of(settings_in(site.manifest).gateway)
 
     def outer(sealed, kind=ohttp.REQUEST_TYPE):
         return site.http.post(ohttp.GATEWAY_PATH, content=sealed, headers={"Content-Type": kind})

@@ -95,7 +95,7 @@ class Courier:
     ) -> Reply:
         try:
             inner = bhttp.Request(method, "https", "", path, tuple(headers.items()), body)
-            sealed, key = ohttp.encapsulate(gateway.config, inner.encode(size))
+            sealed, key = ohttp.encapsulate(ohttp.KeyConfig.of(gateway), inner.encode(size))
             outer = exchange(self.relay_for(gateway), {"Content-Type": ohttp.REQUEST_TYPE}, sealed)
             if outer.status != HTTPStatus.OK:  # the relay's word, which can never pass for the server's
                 raise refused(outer)

@@ -36,7 +36,7 @@ class ObliviousGateway:
     async def _serve(self, request: Request) -> Response:
         settings, gateway = self._offered()
         if request.method != "POST":
-            return Response(ohttp.encode_keys([gateway.config]), 200, NEVER_CACHED, ohttp.KEYS_TYPE)
+            return Response(ohttp.encode_keys([ohttp.KeyConfig.of(gateway)]), 200, NEVER_CACHED, ohttp.KEYS_TYPE)
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != ohttp.REQUEST_TYPE:
             raise Refused(415, "invalid", f"The content type must be {ohttp.REQUEST_TYPE}.")
         if settings.tokens is None:  # a relay speaks for everyone, so with tokens its address is let be

@@ -13,7 +13,6 @@ from msgspec import Meta, Struct
 
 from reticent.errors import MessageError, ServerError
 from reticent.models.cells import Cells
-from reticent.wire.ohttp import KeyConfig
 from reticent.wire.publication import Epoch, Manifest, Seconding, check_signature, public_key
 from reticent.wire.tokens.key import TokenKey
 from reticent.wire.tokens.messages import Challenge
@@ -43,10 +42,6 @@ class Gateway(Struct, frozen=True, forbid_unknown_fields=True):
     relay: str
     key_id: Annotated[int, Meta(ge=0, le=255)]
     key: _Key
-
-    @property
-    def config(self) -> KeyConfig:
-        return KeyConfig(self.key_id, bytes.fromhex(self.key))
 
 
 class Split(Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from reticent.errors import MessageError, UnknownKeyError
 from reticent.wire import hpke
 from reticent.wire.cursor import Cursor, prefixed
+from reticent.wire.epoch_settings import Gateway
 
 GATEWAY_PATH = "/.well-known/ohttp-gateway"
 KEYS_TYPE, REQUEST_TYPE, RESPONSE_TYPE = "application/ohttp-keys", "message/ohttp-req", "message/ohttp-res"
@@ -26,6 +27,10 @@ class KeyConfig:
     id: int
     """From 0 to 255."""
     public_key: bytes
+
+    @classmethod
+    def of(cls, gateway: Gateway) -> "KeyConfig":
+        return cls(gateway.key_id, bytes.fromhex(gateway.key))
 
     def encode(self) -> bytes:
         return self.id.to_bytes(1) + _KEM + self.public_key + prefixed(_CIPHERS, 2)

@@ -1,18 +1,16 @@
-"""The reader's consent and policy, and the requests that send a contribution."""
+"""Showing a contribution, and the requests that send it."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reticent.device import outbox, sharing, tokens
-from reticent.device.calls.base import Base, yes_or_no
-from reticent.device.ledger import Budget, DeviceLedger
-from reticent.device.policy import Choices, Policy
+from reticent.device.calls.consent import ConsentCalls
+from reticent.device.ledger import DeviceLedger
 from reticent.device.profile import Profile
 from reticent.device.protection import Protection
 from reticent.device.sharing import Contribution
 from reticent.device.sync import Published
 from reticent.errors import BudgetError, ServerError, SharingError
-from reticent.models.request import Ids, id_texts
 
 if TYPE_CHECKING:
     from reticent.device.courier import Courier
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
 _TRIES = 6
 
 
-class SharingCalls(Base):
+class SharingCalls(ConsentCalls):
     def sync(self) -> bool:
         """Fetch and verify the published file, by the same request whatever the history. True if it was new.
 
@@ -34,45 +32,6 @@ class SharingCalls(Base):
             if is_due:
                 self._get_token()
         return is_new
-
-    @property
-    def should_ask(self) -> bool:
-        """Whether to put the question of sharing to the reader."""
-        return self._choices().consent is None and not self._opt_out
-
-    @property
-    def consents(self) -> bool:
-        """An opt-out signal overrides a yes, unless the reader gave it with the signal already on."""
-        return self._may_share(self._choices())
-
-    def consent(self, agrees: bool) -> None:
-        with self._open() as profile:
-            profile.choose(consent=yes_or_no(agrees), despite_signal=bool(self._opt_out))
-
-    def accept_channel(self) -> None:
-        """The reader agrees to go on sharing, though the site has dropped or changed its second server or relay."""
-        with self._open() as profile:
-            if profile.published:
-                profile.published.protection.hold(profile.shelf.db)
-
-    @property
-    def policy(self) -> Policy:
-        return self._choices().policy
-
-    def set_policy(self, **changes: Any) -> None:
-        """Change some fields of the `Policy`."""
-        with self._open() as profile:
-            profile.set_policy(profile.choices.policy.changed(**changes))
-
-    def withhold(self, items: Ids = (), *, categories: Ids = ()) -> None:
-        """Never share these either. A category may also be a tag, topic or address prefix, and must cover an item."""
-        with self._open() as profile:
-            profile.withhold(id_texts(items), id_texts(categories))
-
-    @property
-    def budget(self) -> Budget:
-        with self._open() as profile:
-            return DeviceLedger(profile.shelf.db, profile.now).budget(profile.choices.policy.cap)
 
     def preview(self) -> Contribution | None:
         """Exactly what `share` will send once the reader agrees, or `None` if it would send nothing."""
@@ -200,14 +159,6 @@ class SharingCalls(Base):
         from reticent.device.courier import Courier  # its cryptography is slow to import, and ranking needs none
 
         return Courier(self._server(), self._pins.relay, self._token_url, self._token_headers)
-
-    def _may_share(self, choices: Choices) -> bool:
-        return bool(choices.consent) and (choices.despite_signal or not self._opt_out)
-
-    def _require_consent(self, choices: Choices) -> None:
-        if not self._may_share(choices):
-            reason = "has an opt-out signal on" if choices.consent else "has not agreed to it; see consent()"
-            raise SharingError(f"Nothing was shared: the reader {reason}.")
 
 
 def _shown(outgoing: outbox.Outgoing, profile: Profile) -> Contribution:
