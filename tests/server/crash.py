@@ -1,7 +1,8 @@
 """Run an upload and an epoch's close in a child that dies at its n-th step, for every n, and recover after each.
 
-A step is the moment before or after any statement, commit, rename, deletion or flush. This is a program of its own
-since a process with threads must not fork. It prints a line of JSON for each n.
+A step is the moment after any statement or commit that writes, and any rename, deletion or flush, which is also the
+moment before the next. This is a program of its own since a process with threads must not fork. It prints a line of
+JSON for each n.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ import signal
 import sys
 from pathlib import Path
 
-from sqlalchemy import Engine, event, func, select
+from sqlalchemy import Connection, Engine, event, func, select
 
 from harness import CATALOG, DAY, EXACT, SPORT, Clock, message
 from reticent.models import file
@@ -29,25 +30,60 @@ SENT = [message(SPORT[: number + 2]) for number in range(6)]
 
 
 def die_at(last_step):
-    steps = itertools.count()
+    """Gives a function that marks a further step."""
+    steps, uncommitted = itertools.count(), set()
 
-    def step(*_):
+    def step():
         if next(steps) == last_step:
             os.kill(os.getpid(), signal.SIGKILL)
 
     def watched(function):
         def call(*arguments, **keywords):
-            step()
             result = function(*arguments, **keywords)
             step()
             return result
 
         return call
 
+    def after_statement(db, _, statement, *__):
+        if not statement.startswith(("SELECT", "BEGIN", "SET")):
+            uncommitted.add(db)
+            step()
+
+    def after_commit(db, close=Connection.close):
+        close(db)
+        if db in uncommitted:
+            uncommitted.remove(db)
+            step()
+
     for name in ("fsync", "replace", "unlink"):
         setattr(os, name, watched(getattr(os, name)))
-    event.listen(Engine, "after_cursor_execute", lambda *given: given[2].startswith("SELECT") or step())
-    Engine.connect = (lambda connect: lambda self: (step(), connect(self))[1])(Engine.connect)
+    event.listen(Engine, "after_cursor_execute", after_statement)
+    Connection.close = after_commit
+    return step
+
+
+def was_killed():
+    """Waits for the child, which may end in only two ways."""
+    ending = os.waitstatus_to_exitcode(os.wait()[1])
+    assert ending in (0, -signal.SIGKILL)
+    return bool(ending)
+
+
+def note_model(state, folder):
+    """Whatever is published may have been seen."""
+    if file.decode(model := unpack(state.current.file)[1]).epochs:
+        note(folder / "models", model)
+
+
+def note(path, seen):
+    with path.open("a") as out:
+        print(hashlib.sha256(seen).hexdigest(), file=out)
+
+
+def noted(path):
+    """How many different things."""
+    return len(set(path.read_text().split())) if path.exists() else 0
 
 
 def live(folder, url, start):
@@ -64,9 +100,7 @@ def live(folder, url, start):
                 out.write(batch[0].id)
     for clock.now in (start + DAY + 1, start + DAY + 400):
         while True:
-            with (folder / "seen").open("a") as out:
-                model = unpack(state.current.file)[1]
-                print(file.decode(model).epochs, hashlib.sha256(model).hexdigest(), file=out)
+            note_model(state, folder)
             if not Steward(state).step():
                 break
 
@@ -83,16 +117,14 @@ def main(root, url=None):
             for _ in live(folder, url, 1e9):
                 die_at(last_step)
             os._exit(0)
-        ending = os.waitstatus_to_exitcode(os.wait()[1])
-        assert ending in (0, -signal.SIGKILL)
+        has_more_steps = was_killed()
         (state,) = live(folder, url, 1e9)
         with state.reading() as site:
             left = site.db.scalar(select(func.count()).select_from(schema.contributions))
         state.database.close()
-        seen = {line for line in (folder / "seen").read_text().splitlines() if not line.startswith("0")}
-        outcome = {"readers": state.current.figures["readers"], "models": len(seen), "left": left}
+        outcome = {"readers": state.current.figures["readers"], "models": noted(folder / "models"), "left": left}
         print(json.dumps(outcome | {"keys": state.keys.epochs_with_keys()}), flush=True)
-        if ending == 0:
+        if not has_more_steps:
             return
 
 
