@@ -1,26 +1,20 @@
-"""Prio3: the size of an upload, the time a device takes to make it, and reports that a server verifies a second.
+"""Prio3 alone, with no HTTP, encryption or disk: reports that a server verifies a second, on one core and on all.
 
 No package implements this draft, so the yardstick is the hashing that the draft demands of any implementation.
 """
 
 import os
-import random
-import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from statistics import median
-from timeit import repeat
 
 from common import print_heading, print_row
 from Crypto.Hash import TurboSHAKE128
-from playwright.sync_api import sync_playwright
 
-from prio3_browser import in_worker
 from prio3_reports import CTX, KEY, NONCE
 from reticent.wire.prio3 import HELPER, LEADER, Prio3, Vector
 
-SIZES = ((2_000, 16), (20_100, 64), (64_980, 16), (64_980, 256), (64_980, 2_048))  # cells and most ones
+SIZES = ((2_000, 16), (20_100, 64), (65_000, 256))  # cells and most ones
 SECONDS = 2
 CORES = os.cpu_count() or 1
 
@@ -52,14 +46,6 @@ def server_work(prio3: Prio3, server: int) -> Callable[[], None]:
     return work
 
 
-def report_device(run: Callable[..., dict[str, float]], length: int, max_weight: int) -> None:
-    prio3, ones = Prio3(length, max_weight), random.sample(range(length), max_weight)
-    python = median(repeat(lambda: prio3.shard(CTX, ones, NONCE), number=1, repeat=5))
-    report = {"length": length, "max_weight": max_weight, "ones": ones, "ctx": CTX.hex(), "nonce": NONCE.hex()}
-    browser = median(run("shard", **report)["seconds"] for _ in range(5))
-    print_row(f"{length:,}", f"{max_weight:,}", f"{prio3.input_share_size(LEADER):,}", python, browser)
-
-
 def report_servers(length: int, max_weight: int) -> None:
     prio3 = Prio3(length, max_weight)
     works = [server_work(prio3, server) for server in (LEADER, HELPER)]
@@ -71,12 +57,6 @@ def report_servers(length: int, max_weight: int) -> None:
 
 
 def main() -> None:
-    print_heading("Cells", "Most ones", "Leader's share, bytes", "Python, s", "A new Chromium worker, s")
-    with sync_playwright() as playwright:
-        run = in_worker(playwright.chromium.launch(executable_path=shutil.which("chromium")))
-        for size in SIZES:
-            report_device(run, *size)
-
     threaded = (f"{server}, {CORES} threads" for server in ("Leader", "Helper"))
     print_heading("Cells", "Most ones", "Leader, a second", "Helper", *threaded, "The helper's hashing alone")
     for size in SIZES:
