@@ -13,6 +13,7 @@ from Crypto.Hash import TurboSHAKE128
 
 from prio3_reports import CTX, KEY, NONCE
 from reticent.wire.prio3 import HELPER, LEADER, Prio3, Vector
+from reticent.wire.prio3.verifier import added
 
 SIZES = ((2_000, 16), (20_100, 64), (65_000, 256))  # cells and most ones
 SECONDS = 2
@@ -41,7 +42,7 @@ def server_work(prio3: Prio3, server: int) -> Callable[[], None]:
     def work() -> None:
         nonlocal total
         state, shares[server] = prio3.verify_init(KEY, CTX, server, NONCE, public, inputs[server])
-        total += prio3.verify_next(state, prio3.verifier_shares_to_message(CTX, shares))
+        total = added(total, prio3.verify_next(state, prio3.verifier_shares_to_message(CTX, shares)))
 
     return work
 

@@ -74,6 +74,8 @@ class RunningSum:
 
     def record(self, db: Connection, judged: Mapping[bytes, Accepted | None]) -> dict[bytes, bytes]:
         """Add those that are new, by their nonces. Gives the verdict that stands for each, which is the first."""
+        from reticent.wire.prio3.verifier import added  # loads Numba, which a server with no second need not
+
         among = (verdicts.c.epoch == self._epoch) & verdicts.c.tag.in_(list(judged))
         earlier = {row.tag: row.message for row in db.execute(select(verdicts).where(among))}
         new = {nonce: each.message if each else REJECTED for nonce, each in judged.items() if nonce not in earlier}
@@ -81,7 +83,7 @@ class RunningSum:
             vector, count, checksum = self.read(db)
             for nonce in new:
                 if accepted := judged[nonce]:
-                    vector, count = vector + accepted.share, count + 1
+                    vector, count = added(vector, accepted.share), count + 1
                     checksum = bytes(map(int.__xor__, checksum, hashlib.sha256(nonce).digest()))
             sealed = self.key.seal_unpadded(vector.encode(), _SUM_TAG)
             db.execute(delete(sums).where(sums.c.epoch == self._epoch))

@@ -115,7 +115,8 @@ def as_limbs(data: bytes) -> Limbs:
 
 def in_field(limbs: Limbs) -> NDArray[np.bool_]:
     low, high = limbs.T
-    return np.asarray(high < _MODULUS_HIGH + (low == 0))
+    is_below = high < _MODULUS_HIGH
+    return np.asarray(is_below if is_below.all() else high < _MODULUS_HIGH + (low == 0))
 
 
 def roots_of_unity(count: int) -> list[int]:

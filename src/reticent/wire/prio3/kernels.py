@@ -101,6 +101,14 @@ def total(values: Limbs) -> tuple[int, int]:
 
 
 @_compiled(arrays=2)
+def sums(a: Limbs, b: Limbs) -> Limbs:
+    result = np.empty(a.shape, np.uint64)
+    for row in range(len(a)):
+        _put(result, row, _add(_get(a, row), _get(b, row)))
+    return result
+
+
+@_compiled(arrays=2)
 def products(a: Limbs, b: Limbs) -> Limbs:
     result = np.empty(a.shape, np.uint64)
     for row in range(len(a)):

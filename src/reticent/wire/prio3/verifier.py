@@ -38,6 +38,13 @@ def decide(verifier: Vector) -> bool:
     return checks == 0 and sum(map(mul, wires[::2], wires[1::2])) % MODULUS == gadget
 
 
+def added(a: Vector, b: Vector) -> Vector:
+    """As `a + b`, which a device does without a compiler."""
+    if len(a) != len(b):
+        raise ShareError(f"Vectors of {len(a):,} and {len(b):,} elements cannot be combined.")
+    return Vector(kernels.sums(a.limbs, b.limbs))
+
+
 def _total(vector: Vector) -> int:
     low, high = kernels.total(vector.limbs)
     return int(high << 64 | low)
