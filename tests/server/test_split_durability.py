@@ -39,16 +39,14 @@ def test_a_kill_at_any_step_from_opening_an_epoch_to_publishing_it(tmp_path, vic
     assert outcomes == [whole] * len(outcomes)
 
 
-def test_kills_of_either_process_under_load_lose_nothing_acknowledged(serve, tmp_path, postgres):
+def test_kills_of_either_process_under_load_lose_nothing_acknowledged(serve, start, tmp_path, postgres):
     (tmp_path / "items.csv").write_text("item\n" + "\n".join(SPORT))
-    both, port = ["--epsilon", EXACT], free_port()
-    start_second = partial(serve, *both, "--role", "second", "--state", "second", "--port", port)
-    start_first = partial(
-        serve,
-        *(*both, "--catalog", "items.csv", "--sensitive", "none", "--min-readers", 0, "--work-bits", 0),
-        *("--second-server", f"http://127.0.0.1:{port}", "--second-secret", "second/keys/second-secret"),
-        *("--database", postgres),
-    )
+    port, secret = free_port(), str(tmp_path / "second" / "keys" / "second-secret")
+    options = {"epsilon": EXACT, "sensitive": "none", "min_readers": 0, "work_bits": 0, "database": postgres}
+    options |= {"second_server": f"http://127.0.0.1:{port}", "second_secret": secret}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    start_first = partial(serve, "--catalog", "items.csv", *flags)
+    start_second = partial(serve, "--epsilon", EXACT, "--role", "second", "--state", "second", "--port", port)
     second, first = start_second(), start_first()
     manifest = wait_for(lambda: first.manifest.settings and first.manifest)
     sent, acknowledged = {}, set()
@@ -85,11 +83,9 @@ def test_kills_of_either_process_under_load_lose_nothing_acknowledged(serve, tmp
         assert upload(first, report, 1, headers=sent[report]).status_code == 204
     assert upload(first, one_reader(manifest), 1, headers=sent[acknowledged.pop()]).json()["error"] == "spent"
     first.kill()
-    first = start_first("--epoch", "1s")  # so that it closes at once
-    wait_for(lambda: first.status["epochs"][-1]["state"] not in ("open", "sealed", "folded"))
-    assert first.status["epochs"][-1]["contributions"] == len(sent)
-    wait_for(lambda: first.model.contents.epochs)
-    assert first.model.contents.readers == len(sent)
+    closer = start("reticent-state", catalog=None, **options)  # on a clock that can be moved
+    closer.next_day()
+    assert closer.model.contents.readers == closer.status["epochs"][-1]["contributions"] == len(sent)
 
 
 def test_two_replicas_that_verify_the_same_reports_at_once_count_each_once(start, second, postgres, tmp_path):
