@@ -1,13 +1,21 @@
 """A device with two servers, a relay and tokens."""
 
 import json
+import time
 
 import httpx
+import msgspec
 import pytest
 
 import reticent
-from harness import POLITICS, SPORT, TRAVEL, Wiretap
+from harness import IDS, POLITICS, SPORT, TRAVEL, Wiretap
+from reticent.data.catalog import Catalog
+from reticent.data.details import Details
 from reticent.device import courier
+from reticent.device.remote import Remote
+from reticent.server import operations
+from reticent.wire.epoch_settings import Gateway
+from reticent.wire.publication import sign, unpack
 
 
 @pytest.fixture
@@ -40,10 +48,12 @@ def test_the_preview_names_every_bit_and_one_contribution_is_final(split):
     assert (device.preview(), device.share(), device.withdraw(), counted(split)) == (None, None, False, 1)
     split.next_day()
     device.sync()
-    assert device.preview()["likes"] == [TRAVEL[1]]
+    assert device.preview() is None
+    device.record(TRAVEL[2])
+    assert device.preview()["likes"] == TRAVEL[1:3]
 
 
-def test_a_forgotten_read_leaves_no_bit_behind_and_is_not_sent_again(split):
+def test_a_forgotten_read_leaves_no_bit_behind_and_its_retry_is_empty(split):
     with Wiretap(split.url) as tap:
         device = split.device(*SPORT[:2], server=tap.url)
         device.sync()
@@ -51,9 +61,37 @@ def test_a_forgotten_read_leaves_no_bit_behind_and_is_not_sent_again(split):
         with pytest.raises(reticent.ServerError):
             device.share()
         device.forget(SPORT[0])
-        assert device.share() is None
-    assert device.shared()["ones"] == []
-    assert len(tap.bodies) == 1
+        tap.meddle = lambda _, forward: forward()
+        assert device.share()["ones"] == device.shared()["ones"] == []
+    assert counted(split) == 1
+
+
+@pytest.mark.parametrize("call", ["share", "share_when_ready"])
+def test_no_catalogue_makes_a_reports_arrival_tell_what_was_read(split, call):
+    """The first server withholds all but one item, and merges two others, to see who then falls silent."""
+    categories = [("sport",) if item == SPORT[0] else ("Elections", "wellness") for item in IDS if item != SPORT[2]]
+    listed = [item for item in IDS if item != SPORT[2]]
+    aliases = [(SPORT[2],) * (item == SPORT[1]) for item in listed]
+    operations.set_catalog(split.state, Catalog(listed, listed, categories, details=Details(aliases=aliases)))
+    devices = [split.device(*reads) for reads in (SPORT[:5], SPORT[1:6], TRAVEL[:5])]
+    for epoch in 1, 2:
+        sent = [(device.sync(), getattr(device, call)())[1] for device in devices]
+        assert [each and each["likes"] for each in sent] == ([[SPORT[0]], [], []] if epoch == 1 else [None] * 3)
+        assert counted(split) == (3 if epoch == 1 else 0)
+        for _ in range(3):
+            split.next_day()
+
+
+def test_a_split_preview_does_not_stand_for_a_direct_contribution(split, start):
+    device = split.device(*SPORT[:3])
+    assert device.preview().channel == "split"
+    direct = start(channel="direct", clock=split.clock)
+    split.state.refresh()
+    device.sync()
+    device.accept_channel()
+    with pytest.raises(reticent.SharingError, match="Preview again"):
+        device.share()
+    assert not direct.held()
 
 
 def test_a_retry_counts_once(split):
@@ -86,6 +124,8 @@ def test_between_two_epochs_nothing_is_sent_in_any_form(split):
     assert device.preview() is device.share_when_ready() is None
     with pytest.raises(reticent.SharingError, match="between two epochs"):
         device.share()
+    with pytest.raises(reticent.SharingError, match="no terms to accept"):
+        device.accept_channel()
     split.wait(301)
     device.sync()
     assert device.preview() == device.share() is not None
@@ -123,6 +163,7 @@ def test_a_program_can_insist_on_its_second_server_and_its_relay(split, start, s
         (split, {"relay": plain.url}),
     ):
         device = site.device(SPORT[0], **pins)
+        device.sync()
         device.accept_channel()
         with pytest.raises(reticent.SharingError, match=r"second_key|relay"):
             device.share()
@@ -132,13 +173,42 @@ def test_a_program_can_insist_on_its_second_server_and_its_relay(split, start, s
             split.device(**wrong)
 
 
-def test_a_server_elsewhere_cannot_name_this_machine_as_its_relay(start_relayed, monkeypatch):
-    site = start_relayed(tokens="off")
-    monkeypatch.setattr(courier.Remote, "is_local", property(lambda remote: remote.url != site.url))
-    device = site.device(SPORT[0])
+@pytest.mark.parametrize("host", ["localhost", "a.localhost.", "127.1", "2130706433", "10.0.0.1", "[::1]"])
+def test_a_server_elsewhere_cannot_name_this_network_as_its_relay(host):
+    elsewhere = courier.Courier(Remote("https://site.example"), None, None, {})
+    assert elsewhere.relay_for(Gateway("https://relay.example", 0, "")) == "https://relay.example"
     with pytest.raises(reticent.SharingError, match="may not use"):
-        device.share()
-    assert (site.relayed, device.budget.contributions) == ([], 0)
+        elsewhere.relay_for(Gateway(f"https://{host}", 0, ""))
+
+
+def test_a_withdrawal_goes_only_the_way_that_its_contribution_went(start_relayed):
+    site = start_relayed(tokens="off")
+    with Wiretap(site.url) as tap:
+        (device := site.device(SPORT[0], server=tap.url)).share()
+        manifest, model = unpack(site.published)
+        plain = msgspec.structs.replace(manifest, version=manifest.version + 1, settings=None)
+        operations.rotate_key(site.state)  # any new version, so that the device comes to fetch it
+        tap.serve_instead(
+            sign(
+                msgspec.structs.replace(plain, signers=site.manifest.signers),
+                model,
+                site.state.keys.signing_key(site.manifest.signers[-1].key),
+            )
+        )
+        with pytest.raises(reticent.SharingError, match="another relay"):
+            device.withdraw()
+    assert not tap.bodies
+
+
+def test_behind_a_relay_a_late_contribution_moves_on_and_a_late_withdrawal_is_just_too_late(start_relayed, monkeypatch):
+    site, send = start_relayed(tokens="off"), courier.Courier.send
+    (device := site.device(SPORT[0])).sync()
+    monkeypatch.setattr(
+        courier.Courier, "send", lambda *given: (given[1].epoch.number == 1 and site.next_day()) or send(*given)
+    )
+    assert (device.share().epoch, len(site.held()), device.budget.contributions) == (2, 1, 1)
+    site.next_day()
+    assert device.withdraw() is False
 
 
 def test_behind_a_relay_the_server_sees_no_request_near_the_upload_and_the_relay_no_content(start_relayed):
@@ -152,6 +222,7 @@ def test_behind_a_relay_the_server_sees_no_request_near_the_upload_and_the_relay
         assert short.share_when_ready() is None
         site.wait(301)
         site.relayed.clear()
+        short.sync()
         assert short.share_when_ready()
         assert long.share_when_ready()
         assert long.withdraw()
@@ -161,12 +232,21 @@ def test_behind_a_relay_the_server_sees_no_request_near_the_upload_and_the_relay
     assert not any(b"sport" in body for body in site.relayed)
 
 
-def test_a_device_that_has_to_ask_the_server_for_a_new_epoch_waits_before_it_uploads(start_relayed):
+def test_automatic_sharing_waits_after_any_request_that_shows_who_is_asking(start_relayed, monkeypatch):
     site = start_relayed(tokens="off")
     (device := site.device(*SPORT)).sync()
+    site.wait(301)
+    operations.rotate_key(site.state)
+    assert device.sync()
+    assert device.share_when_ready() is None
     site.next_day()
     assert device.share_when_ready() is None
-    assert device.share_when_ready().epoch == 2
+    monkeypatch.setattr(
+        "time.sleep", lambda seconds, real=time.sleep: site.wait(seconds + 0.01) if seconds > 1 else real(seconds)
+    )
+    before = site.clock.now
+    assert device.share_when_ready(wait=True).epoch == 2
+    assert 30 <= site.clock.now - before <= 301
 
 
 def test_no_token_is_fetched_without_consent(start):

@@ -128,4 +128,4 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(serve, tm
     hooks = os.environ | {"SCHEMATHESIS_HOOKS": "hooks"}
     done = subprocess.run(command, cwd=tmp_path, env=hooks, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 16" in done.stdout
+    assert "Tested: 17" in done.stdout

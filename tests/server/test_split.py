@@ -19,7 +19,7 @@ from reticent.privacy.curator import WHOLE_BUDGET, Curator
 from reticent.server import inbox, schema
 from reticent.server.split import first
 from reticent.server.split.link import Open, Total, Verify
-from reticent.server.split.partner import EpochLostError
+from reticent.server.split.partner import EpochLostError, Partner
 from reticent.server.split.sums import RunningSum
 from reticent.wire.epoch_settings import digest_of, settings_in
 from reticent.wire.prio3 import LEADER, unshard
@@ -149,7 +149,7 @@ def test_the_second_server_checks_the_settings_against_its_own_copy(split, secon
     with pytest.raises(reticent.ServerError, match="second server's signature"):
         settings_in(singled_out)
     with pytest.raises(EpochLostError, match="already had an epoch 1"):
-        split.partner.ask(Open(tailored, key.verify_key), Seconding, second.url)
+        split.partner.ask(Open(manifest.signers[0].key, tailored, key.verify_key), Seconding, second.url)
 
     def verdicts(made_for, named):
         report = report_of(made_for, SPORT)
@@ -182,7 +182,7 @@ def test_the_second_server_gives_one_total_and_then_takes_nothing(start_split, s
         site.partner.ask(Verify(1, manifest.second.key, [(report, share)]), list[bytes], second.url)
     site.next_day()
     with pytest.raises(reticent.ServerError, match="already had an epoch 2"):
-        site.partner.ask(Open(manifest.settings, key.verify_key), Seconding, second.url)
+        site.partner.ask(Open(manifest.signers[0].key, manifest.settings, key.verify_key), Seconding, second.url)
 
 
 def test_each_server_adds_half_of_the_variance(start_split, second, monkeypatch):
@@ -208,6 +208,36 @@ def test_a_second_server_refuses_weaker_terms_and_a_stranger(start, start_second
     with pytest.raises(reticent.ServerError, match="same --second-secret"):
         stranger.wait(0)
     assert strict.second.held() is None
+
+
+def test_a_copy_of_the_configuration_cannot_take_the_second_server_over(split, start, second):
+    send(split, *[SPORT[:1]] * 6)
+    with pytest.raises(reticent.ServerError, match="serves another site"):
+        start("staging", **second.options).wait(0)
+    split.next_day()
+    assert readers(split) == 6
+
+
+def test_the_operator_can_give_up_on_a_second_server_that_was_replaced(split, start_second, monkeypatch):
+    send(split, SPORT)
+    other = start_second("other")
+    monkeypatch.setattr(split.partner, "_post", Partner(other.url, other.secret)._post)
+    with pytest.raises(reticent.ServerError, match="/v1/admin/drop"):
+        split.wait(0)
+    assert split.admin("POST", "drop").status_code == 200
+    split.wait(0)
+    assert (states(split), split.status["waiting"], split.manifest.second.key) == (
+        ["lost", "open"],
+        0,
+        other.second.key,
+    )
+    split.partner._post.__self__.close()
+
+
+def test_an_epoch_that_waited_long_for_its_cells_does_not_close_at_once(start, second):
+    site = start(**second.options)
+    site.wait(3.5 * DAY)
+    assert (states(site), bool(site.manifest.settings)) == (["open"], True)
 
 
 def test_nothing_between_the_servers_can_be_read_changed_or_swapped(start, second):
@@ -280,12 +310,9 @@ def test_a_backup_of_the_second_server_cannot_give_another_total(start_split, se
         site.partner.ask(Total(1, manifest.second.key, ours.reports, ours.checksum), bytes, None)
 
 
-def test_another_second_server_is_waited_out_in_the_same_place_and_taken_in_a_new_one(start_split, start_second):
+def test_a_second_server_in_a_new_place_is_taken(start_split, start_second):
     site, other = start_split(), start_second("other")
     send(site, SPORT)
-    with pytest.raises(reticent.ServerError, match="not the second server that the epoch began with") as raised:
-        site.partner.ask(Total(1, other.second.key, 0, b""), bytes, site.partner.address)
-    assert not isinstance(raised.value, EpochLostError)
     moved = start_split(**other.options, clock=site.clock)
     moved.wait(301)
     assert (states(moved), moved.manifest.second.key) == (["lost", "open"], other.second.key)

@@ -124,7 +124,7 @@ def test_privacypass_ts_gets_a_token_and_ohttp_js_spends_it_through_the_relay(st
             "ohttp.mjs", site.url + ohttp.GATEWAY_PATH, site.settings.relay, f"https://site.example{path}", *options
         )
 
-    assert through_relay("/v1/epochs/open") == '200\n{"epoch":1}'
+    assert through_relay("/v1/epochs/open") == f'200\n{{"epoch":1,"version":{site.manifest.version}}}'
     assert through_relay("/v1/epochs/1/reports", "--body", body).startswith("401\n")
     spending = "--header", f"Authorization: {authorization.strip()}"
     assert through_relay("/v1/epochs/1/reports", "--body", body, *spending) == "204\n"
@@ -153,5 +153,4 @@ def test_the_gateway_answers_only_what_a_device_may_ask(start_relayed):
         400,
         415,
     ]
-    site.next_day()
-    assert outer(sealed).status_code == 422
+    assert outer(bytes([config.id + 1]) + sealed[1:]).status_code == 422

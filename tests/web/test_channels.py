@@ -1,12 +1,14 @@
 """The browser with two servers, a relay and tokens."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
-from harness import IDS, SPORT, TRAVEL, free_port, wait_for
+from harness import CATALOG, IDS, SPORT, TRAVEL, free_port, wait_for
 from pages import STRICT
+from reticent.server import operations
 
 
 @pytest.fixture
@@ -103,6 +105,17 @@ def test_settings_that_the_second_server_did_not_sign_get_nothing(start, second,
     )
     visit(site)
     assert [tab.call("send"), tab.errors, tab.call("budget")["contributions"]] == [None, ["terms"], 0]
+
+
+def test_a_report_goes_whatever_the_catalogue_withholds_after_the_preview(start, second, tab, visit):
+    site = start(tokens="off", **second.options)
+    site.wait(0)
+    visit(site)
+    assert len(tab.call("preview")["ratings"]) == 5
+    categories = [("sport",) if item == SPORT[0] else ("Elections", "wellness") for item in IDS]
+    operations.set_catalog(site.state, replace(CATALOG, categories=categories))
+    tab.call("record", TRAVEL[0])
+    assert list(tab.call("send")["ratings"]) == [SPORT[0]]
 
 
 def test_only_the_login_gets_the_readers_cookie(start, tab, visit, static):

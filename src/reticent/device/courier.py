@@ -1,8 +1,12 @@
 """Gets a contribution to the server by the way that the epoch asks for: split or whole, through a relay or not."""
 
+import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -43,27 +47,28 @@ class Courier:
                 raise ServerError(str(error)) from None
             path, kind, body = REPORT_PATH, "application/octet-stream", report.encode()
         path = path.format(epoch=outgoing.epoch.number)
-        headers = {"Content-Type": kind} | ({"Authorization": write_authorization(token)} if token else {})
+        headers = {"Authorization": write_authorization(token)} if token else {}
         if gateway:
             # A report's size is the same for all. Any other's would tell the relay how much was read.
             size = max(1 << len(body).bit_length() + 1, _SMALLEST_PADDED) if outgoing.ones is None else 0
             reply = self._through_relay(gateway, "POST", path, headers, body, size)
         else:
-            reply = exchange(self.server.url + path, headers, body)
+            reply = exchange(self.server.url + path, headers | {"Content-Type": kind}, body)
         if reply.status == HTTPStatus.NO_CONTENT:
             return True
         if reply.status == HTTPStatus.CONFLICT and refusal_in(reply).error == LATE:
             return False
         raise refused(reply)
 
-    def is_still_open(self, published: Published) -> bool:
+    def is_up_to_date(self, published: Published) -> bool:
         """Asked through the relay, since a request straight before an upload would show where that came from."""
         if not (published.settings and (gateway := published.settings.gateway)):
             return False
         try:
             reply = self._through_relay(gateway, "GET", OPEN_EPOCH_PATH, {}, b"", _SMALLEST_PADDED)
-            return bool(msgspec.json.decode(reply.body) == {"epoch": published.manifest.epoch.number})
-        except (ServerError, msgspec.DecodeError, UnicodeError):
+            held = {"epoch": published.manifest.epoch.number, "version": published.manifest.version}
+            return bool(msgspec.json.decode(reply.body) == held)
+        except (ServerError, SharingError, msgspec.DecodeError, UnicodeError):
             return False
 
     def ask_for_token(self, request: bytes, tokens: Tokens) -> bytes:
@@ -79,12 +84,12 @@ class Courier:
         return reply.body
 
     def relay_for(self, gateway: Gateway) -> str:
-        """A server elsewhere must not be able to send this device's requests to its own machine, or in the clear."""
+        """A server elsewhere must not be able to send this device's requests to its own network, or in the clear."""
         if self.relay:
             return self.relay
         try:
             named = Remote.at(gateway.relay, allow_http=False)
-            if self.server.is_local or not named.is_local:
+            if self.server.is_local or not _is_private(urlsplit(named.url).hostname or ""):
                 return named.url
         except OptionError:
             pass
@@ -103,3 +108,11 @@ class Courier:
         except MessageError as error:
             raise ServerError(str(error)) from None
         return Reply(answer.status, None, answer.body)
+
+
+def _is_private(host: str) -> bool:
+    """In any of the ways that an address can be written."""
+    with suppress(OSError, UnicodeError):
+        found = socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)
+        return not all(ip_address(each[4][0]).is_global for each in found)
+    return host.rstrip(".").rpartition(".")[2] == "localhost"

@@ -28,6 +28,8 @@ class Draft:
     """Counts the previews, so that a `share` does not lift one that was made while it was under way."""
     order: dict[str, str] = field(default_factory=dict)
     """The order of reads that the preview showed."""
+    channel: str | None = None
+    """Of the contribution that the preview showed, if it showed one."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,8 +63,12 @@ class Outgoing:
 
     @property
     def has_more_to_say(self) -> bool:
-        """A split one that the reader has since changed is not sent again, and can no longer be put right."""
-        return not self.is_settled if self.ones is None else self.status == "unconfirmed" and bool(self.ones)
+        """A split one that has arrived can no longer be put right."""
+        return not self.is_settled if self.ones is None else self.status == "unconfirmed"
+
+    @property
+    def channel(self) -> str:
+        return "direct" if self.ones is None else "split"
 
     def without(self, items: Collection[str]) -> "Outgoing":
         """A revision would show which items were no decoys, so a randomised contribution goes whole."""
@@ -73,7 +79,8 @@ class Outgoing:
         return replace(self, layer=layer, corrected=corrected, is_edited=True, ones=self.ones and [])
 
     def without_order(self) -> "Outgoing":
-        return replace(self, layer=replace(self.layer, after={}), is_edited=True) if self.layer.after else self
+        edited = replace(self, layer=replace(self.layer, after={}), is_edited=True, ones=self.ones and [])
+        return edited if self.layer.after else self
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +91,11 @@ class Spent:
     """
 
     items: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, repr=False)
+class LastSplit:
+    at: float = 0
 
 
 def spent(shelf: Shelf) -> frozenset[str]:
@@ -102,7 +114,16 @@ def show(shelf: Shelf, planned: Outgoing | None) -> None:
     layer = draft.layer if planned else None
     shown = frozenset(layer.reads).intersection(layer.ratings) if layer else frozenset()
     order = planned.layer.after if planned else {}
-    shelf.put(replace(draft, layer=layer, shown=shown, preview=draft.preview + 1, order=order))
+    shelf.put(
+        replace(
+            draft,
+            layer=layer,
+            shown=shown,
+            preview=draft.preview + 1,
+            order=order,
+            channel=planned.channel if planned else None,
+        )
+    )
 
 
 def lift_preview(shelf: Shelf, only: int | None = None) -> None:
@@ -113,7 +134,8 @@ def lift_preview(shelf: Shelf, only: int | None = None) -> None:
 def redraft(shelf: Shelf, sent: Collection[str] = ()) -> None:
     """A new id and new draws, within what the preview showed."""
     if draft := shelf.get(Draft):
-        shelf.put(Draft(shown=draft.shown and draft.shown.difference(sent), preview=draft.preview, order=draft.order))
+        shown = draft.shown and draft.shown.difference(sent)
+        shelf.put(Draft(shown=shown, preview=draft.preview, order=draft.order, channel=draft.channel))
 
 
 def correct(shelf: Shelf, item: str, *, is_liked: bool) -> None:

@@ -1,6 +1,7 @@
 """The most that this site has ever kept from itself. A device does not settle for less by itself."""
 
 import re
+import secrets
 import sqlite3
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ from reticent.device.store import OF_THE_DEVICE, Shelf
 from reticent.errors import OptionError, SharingError
 from reticent.wire.epoch_settings import EpochSettings
 from reticent.wire.publication import Manifest
+
+_QUIET_SECONDS = 30, 300
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,22 @@ class Protection:
         return Protection(
             self.is_split or other.is_split, self.second_key or other.second_key, self.relay or other.relay
         )
+
+
+@dataclass(frozen=True)
+class Quiet:
+    """After a request that shows who is asking, an upload could be matched to it. Automatic sharing waits this out."""
+
+    until: float = 0
+
+    @classmethod
+    def begin(cls, db: sqlite3.Connection, now: float) -> None:
+        Shelf(db, OF_THE_DEVICE).put(cls(now + secrets.SystemRandom().uniform(*_QUIET_SECONDS)))
+
+    @classmethod
+    def seconds_left(cls, db: sqlite3.Connection, now: float) -> float:
+        left = (Shelf(db, OF_THE_DEVICE).get(cls) or cls()).until - now
+        return left if 0 < left <= _QUIET_SECONDS[1] else 0  # the clock may have been put back
 
 
 @dataclass(frozen=True)

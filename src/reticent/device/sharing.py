@@ -14,7 +14,7 @@ from reticent.device.interest import interests
 from reticent.device.ledger import DeviceLedger
 from reticent.device.naming import public_id
 from reticent.device.order import closed_up, order_among
-from reticent.device.outbox import Draft, Outgoing, Spent, redraft, spent
+from reticent.device.outbox import Draft, LastSplit, Outgoing, Spent, redraft, spent
 from reticent.device.policy import STILL_NEWS, Choices
 from reticent.device.store import Shelf
 from reticent.device.sync import Published
@@ -41,7 +41,7 @@ class Contribution(dict[str, Any]):
                 {"id": outgoing.id, "ones": outgoing.ones, "meanings": meanings} | drawn_from, order="sorted"
             )
         super().__init__(json.loads(self._body))
-        self.epoch, self.channel = outgoing.epoch.number, "direct" if outgoing.ones is None else "split"
+        self.epoch, self.channel = outgoing.epoch.number, outgoing.channel
         self.local_epsilon = outgoing.layer.local_epsilon
         """What randomised response guarantees against the server itself, if it is on."""
 
@@ -95,33 +95,38 @@ class Sharing:
     def is_worthwhile(self) -> bool:
         """Revisions are never sent just to add reads: a run of them would tell the server when each was made."""
         if self._open:
-            return self._open.has_more_to_say and not (self._cells and self._earlier() != self._open)
-        likes = sum(self._interests[item].is_like for item in self._unshared(automatic=True))
+            return self._open.has_more_to_say
+        unshared = (self._interests[item].is_like for item in self._unshared(automatic=True))
+        likes = self._new_reads(automatic=True) if self._cells else sum(unshared)
         enough = self._policy.min_news_reads if self._is_news else self._policy.min_reads
         return likes >= enough and self._ledger.is_due(self._epoch, self._policy.cap)
 
     def compose(self, *, as_previewed: bool, automatic: bool = False) -> Outgoing | None:
         """What would be sent now. With `as_previewed`, reads made since the last preview are left for later."""
         earlier, draft = self._earlier(), self._shelf.get(Draft) or Draft()
+        is_bound = as_previewed and draft.shown is not None
+        if is_bound and draft.channel not in (None, "split" if self._cells else "direct"):
+            raise SharingError("Nothing was shared: the site has changed its channel since the preview. Preview again.")
         if earlier and self._cells:
-            return earlier if self.is_worthwhile() else None
+            return earlier if earlier.has_more_to_say else None
+        if self._cells and ((is_bound and draft.channel is None) or not self._new_reads(automatic=automatic)):
+            return None
         if earlier and not earlier.is_edited and earlier.status != "stored":
             planned = replace(earlier, epoch=self._epoch)  # a retry
         else:
             kept = earlier.layer if earlier else Layer([], {})
             layer = self._new_layer(kept, draft, as_previewed, automatic)
             self._shelf.put(replace(draft, layer=layer if layer.ratings else None))
-            if not layer.ratings and not (earlier and earlier.is_edited and (kept.ratings or self._is_paid_for)):
+            is_owed = self._cells or (earlier and earlier.is_edited and (kept.ratings or self._is_paid_for))
+            if not layer.ratings and not is_owed:
                 if draft.shown is not None and not self._is_paid_for and self._unshared():
                     self._ledger.check(self._epoch, self._policy.cap)  # it may be why the preview was empty
                 return None
             whole = Layer(kept.reads + layer.reads, kept.ratings | layer.ratings, layer.local_epsilon)
-            shown = [draft.order, kept.after] if as_previewed and draft.shown is not None else None
+            shown = [draft.order, kept.after] if is_bound else None
             planned = Outgoing(self._epoch, draft.id, 1, self._ordered(whole if layer.ratings else kept, shown))
             if self._cells:
                 ones = self._cells.ones(_likes(planned.layer), planned.layer.after, Dice(draft.seed).roll)
-                if not ones:
-                    return None
                 planned = replace(planned, ones=ones)
             if earlier:
                 waiting = [item for item in earlier.corrected if item not in layer.reads]
@@ -139,11 +144,25 @@ class Sharing:
             planned = replace(planned, charge=charge.id)
         if not self._open or self._open.revision != planned.revision:
             redraft(self._shelf, planned.layer.reads)
+        if self._cells and not self._open:
+            self._shelf.put(LastSplit(self._now))
         reads = set(planned.layer.reads)
         as_recorded = (item for item in self._shelf.items() if self._public(item) in reads)
         self._shelf.put(Spent(spent(self._shelf).union(reads, as_recorded)))
         self._shelf.put(sending := replace(planned, status="unconfirmed", attempts=planned.attempts + 1))
         return sending
+
+    def _new_reads(self, *, automatic: bool) -> int:
+        """Since the last split contribution, as they were recorded and before anything is withheld.
+
+        The first server sees whether a report comes, and writes the catalogue and the map of topics. If those had a say
+        in it, it could ask about any one item. So a report goes even if nothing is left for it to hold.
+        """
+        since = (self._shelf.get(LastSplit) or LastSplit()).at
+        if automatic and self._is_news:
+            since = max(since, self._now - STILL_NEWS)
+        firsts = {event.item: event for event in reversed(self._shelf.events())}
+        return sum(event.at > since and event.kind != "dislike" for event in firsts.values())
 
     def _earlier(self) -> Outgoing | None:
         """The open contribution, less what the reader has since chosen to withhold."""

@@ -1,13 +1,11 @@
 """The token that lets one contribution into an epoch. It is fetched ahead, so that its time says little."""
 
-import secrets
 from dataclasses import dataclass, replace
 
+from reticent.device.protection import Quiet
 from reticent.device.store import Shelf
 from reticent.errors import MessageError, ServerError
 from reticent.wire.epoch_settings import CHALLENGE, Tokens
-
-_SHORTEST_WAIT, _LONGEST_WAIT = 30, 300
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,8 +16,6 @@ class Pass:
     request: bytes
     state: bytes
     token: bytes | None = None
-    ripe_at: float = 0
-    """Automatic sharing waits until then."""
 
 
 def pass_for(shelf: Shelf, tokens: Tokens | None) -> Pass | None:
@@ -47,5 +43,5 @@ def finish(shelf: Shelf, asked: Pass, response: bytes, now: float) -> None:
         token = finalise(asked.state, response)
     except MessageError:
         raise ServerError("The answer to the request for a token is not one. Is the reader logged in?") from None
-    wait = _SHORTEST_WAIT + secrets.randbelow(_LONGEST_WAIT - _SHORTEST_WAIT)
-    shelf.put(replace(asked, request=b"", state=b"", token=token, ripe_at=now + wait))
+    shelf.put(replace(asked, request=b"", state=b"", token=token))
+    Quiet.begin(shelf.db, now)

@@ -33,6 +33,7 @@ class Admin:
             Route("/v1/admin/status", lambda request: json_reply(self.status(request))),
             Route("/v1/admin/catalog", self._catalog, methods=["PUT"]),
             Route("/v1/admin/rollback", self._rollback, methods=["POST"]),
+            Route("/v1/admin/drop", self._drop, methods=["POST"]),
             Route("/v1/admin/keys", self._rotate, methods=["POST"]),
         ]
 
@@ -59,6 +60,11 @@ class Admin:
         except (msgspec.DecodeError, UnicodeError):
             raise Refused(400, "invalid", 'The body must be empty, or such as {"release": 3}.') from None
         await run_in_threadpool(operations.roll_back, self._state, wanted.release)
+        return self._republished()
+
+    def _drop(self, request: Request) -> Response:
+        self._require_token(request)
+        operations.drop_epochs(self._state)
         return self._republished()
 
     def _rotate(self, request: Request) -> Response:

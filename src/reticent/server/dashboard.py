@@ -20,7 +20,7 @@ _STATES = {
     "published": "published",
     "quiet": "too quiet to count",
     "undone": "rolled back before it was published",
-    "lost": "dropped: its key was gone",
+    "lost": "dropped",
 }
 
 

@@ -112,7 +112,7 @@ def description(version: str) -> dict[str, Any]:
             MODEL_PATH: {"get": model},
             UPLOAD_PATH: {"post": upload},
             REPORT_PATH: {"post": report},
-            OPEN_EPOCH_PATH: {"get": operation("The open epoch's number", any_json, {})},
+            OPEN_EPOCH_PATH: {"get": operation("The open epoch's number, and the file's version", any_json, {})},
             TOKEN_PATH: {"post": token},
             DIRECTORY_PATH: {"get": operation("The key for tokens", {DIRECTORY_TYPE: {}}, not_offered)},
             ohttp.GATEWAY_PATH: {
@@ -126,6 +126,9 @@ def description(version: str) -> dict[str, Any]:
             "/v1/admin/status": {"get": operation("The dashboard's figures", status, guarded, security=_TOKEN)},
             "/v1/admin/catalog": {"put": catalog},
             "/v1/admin/rollback": {"post": roll_back},
+            "/v1/admin/drop": {
+                "post": operation("Give up the epochs that have no total yet", republished, guarded, security=_TOKEN)
+            },
             "/v1/admin/keys": {"post": operation("Rotate the signing key", republished, guarded, security=_TOKEN)},
         },
         "components": {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},

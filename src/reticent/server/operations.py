@@ -136,6 +136,17 @@ def roll_back(state: State, release: int | None = None) -> None:
     revise(state, change, undo)
 
 
+def drop_epochs(state: State) -> None:
+    """For when a second server is gone for good, or an epoch has been flooded. Their contributions are lost."""
+    with state.changing() as site:
+        dropped = site.epochs("open", "sealed")
+        open_next(site)
+        for epoch in dropped:
+            site.set_epoch(epoch.number, state="lost")
+        site.publish()
+    log.warning("Dropped the epochs from %d on.", dropped[0].number)
+
+
 def rotate_key(state: State) -> None:
     """The old key endorses the new one, and devices follow on their next sync."""
     with state.changing() as site:

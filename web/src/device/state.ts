@@ -90,6 +90,8 @@ export interface Profile {
   outgoing?: Outgoing;
   protection?: Protection;
   pass?: Pass;
+  /** When the last split contribution was made. */
+  splitAt?: number;
 }
 
 /** Each is a record of its own, since a full disk still lets one be deleted. */

@@ -99,7 +99,8 @@ function preview(scene: Scene): View {
     "div",
     { class: "box" },
     h("h4", {}, say("previewHeading")),
-    !next?.ratings.size && note(say(next ? "emptied" : (why ?? (held && isSplit ? "heldSplit" : "nothingNew")))),
+    !next?.ratings.size &&
+      note(say(next ? (isSplit ? "emptySplit" : "emptied") : (why ?? (held && isSplit ? "heldSplit" : "nothingNew")))),
     obstacle === "channel" && button(scene, say("acceptChannel"), () => sharer.acceptChannel()),
     rows,
     next?.localEpsilon && note(say("localEpsilon", { epsilon: tenths(next.localEpsilon[0]) })),

@@ -5,7 +5,7 @@ import { isSettled, takeOut } from "../device/outbox";
 import type { Reader } from "../device/reader";
 import { type Epoch, type Event, type Layer, newDraft, type Outgoing, SITTING } from "../device/state";
 import { fail } from "../errors";
-import type { Interest, Options, Policy } from "../public";
+import type { Contribution, Interest, Options, Policy } from "../public";
 import { onesOf } from "./cells";
 import { type Channel, channelOf, requireProtection } from "./channel";
 import { Ledger } from "./ledger";
@@ -28,6 +28,14 @@ export function openContribution({ profile, manifest }: Reader): Outgoing | unde
   return profile.outgoing;
 }
 
+/** A preview, as it binds what is then sent. */
+export interface Shown {
+  next: Contribution | null;
+  reads: string[];
+  interests: Map<string, Interest>;
+  choices: string;
+}
+
 /** Within one transaction. It fails, before anything is changed, if the server's terms rule sharing out. */
 export class Plan {
   readonly channel: Channel;
@@ -40,11 +48,11 @@ export class Plan {
   readonly #isAskedForOrder: boolean;
   readonly #isNews: boolean;
 
-  /** With `shown`, the interests at a preview, reads made since are left for later and no rating drifts with time. */
+  /** With `shown`, reads made since are left for later and no rating drifts with time. */
   constructor(
     readonly reader: Reader,
     pins: Options,
-    shown?: Map<string, Interest>,
+    readonly shown?: Shown,
   ) {
     const { model, manifest, profile } = reader;
     if (!model || !manifest) fail("terms", "There is no model from a server, and so nothing to share with.");
@@ -65,18 +73,21 @@ export class Plan {
     this.#open = split && !open?.ones ? undefined : open;
     this.interests = reader.interests();
     for (const [item, { source }] of shown ? this.interests : []) {
-      const then = shown!.get(item);
-      if (!then) this.interests.delete(item);
+      const then = shown!.interests.get(item);
+      const wasLeftOut = split && !shown!.reads.includes(item);
+      if (!then || wasLeftOut) this.interests.delete(item);
       else if (source === "read" && then.source === "read") this.interests.set(item, then);
     }
   }
 
   /** Revisions are never sent just to add reads: a run of them would tell the server when each was made. */
   isWorthwhile(): boolean {
-    // A split one that the reader has since changed is not sent again, and can no longer be put right.
-    if (this.#open?.ones) return this.#open.status === "unconfirmed" && !this.#earlier()!.isEdited;
+    // A split one that has arrived can no longer be put right.
+    if (this.#open?.ones) return this.#open.status === "unconfirmed";
     if (this.#open) return !isSettled(this.#open);
-    const likes = this.#unshared(true).filter(([, interest]) => isLike(interest));
+    const likes = this.channel.split
+      ? this.#newReads(true)
+      : this.#unshared(true).filter(([, interest]) => isLike(interest));
     const enough = this.#isNews ? this.#policy.min_news_reads : this.#policy.min_reads;
     return likes.length >= enough && this.#ledger.isDue(this.#epoch);
   }
@@ -85,6 +96,7 @@ export class Plan {
   compose(automatic = false): Outgoing | undefined {
     const earlier = this.#earlier();
     if (earlier?.ones) return this.isWorthwhile() ? earlier : undefined;
+    if (this.channel.split && !this.#newReads(automatic).length) return undefined;
     const isRetry = earlier && !earlier.isEdited && earlier.status !== "stored";
     const planned = isRetry ? { ...earlier, epoch: this.#epoch } : this.#revised(earlier, automatic);
     if (planned && !this.#isPaidFor) this.#ledger.check(this.#epoch);
@@ -105,6 +117,7 @@ export class Plan {
     const reads = new Set(planned.reads);
     const asRecorded = profile.events.map(({ item }) => item).filter((item) => reads.has(publicId(item)));
     profile.spent = [...new Set([...profile.spent, ...reads, ...asRecorded])];
+    if (planned.ones && !this.#open) profile.splitAt = this.reader.now;
     profile.outgoing = sending;
     return sending;
   }
@@ -118,13 +131,24 @@ export class Plan {
     return this.#policy.share_order && !this.#policy.decoys;
   }
 
+  /** As they were recorded. Neither the catalogue nor the map of topics may decide whether the server sees a report. */
+  #newReads(automatic: boolean): Event[] {
+    const { profile, now } = this.reader;
+    const since = Math.max(profile.splitAt ?? 0, automatic && this.#isNews ? now - STILL_NEWS : 0);
+    const events = profile.events.filter(({ kind }) => kind !== "known");
+    const firsts = new Map(events.toReversed().map((event) => [event.item, event]));
+    return [...firsts.values()].filter(({ at, kind }) => at > since && kind !== "dislike");
+  }
+
   /** The open contribution, less what the reader has since chosen to withhold. */
   #earlier(): Outgoing | undefined {
     const earlier = structuredClone(this.#open);
     if (!earlier) return undefined;
     takeOut(earlier, [...earlier.ratings.keys()].filter(this.sieve.withholds));
     const keepsOrder = this.#allowsOrder && (this.#isAskedForOrder || this.#isPaidFor);
-    return keepsOrder || !earlier.after.size ? earlier : { ...earlier, after: new Map(), isEdited: true };
+    return keepsOrder || !earlier.after.size
+      ? earlier
+      : { ...earlier, after: new Map(), isEdited: true, ones: earlier.ones && [] };
   }
 
   #revised(earlier: Outgoing | undefined, automatic: boolean): Outgoing | undefined {
@@ -133,16 +157,18 @@ export class Plan {
     const isFinal = kept.localEpsilon || (kept.ratings.size && this.#policy.decoys);
     const stars = new Map(this.#unshared(automatic).map(([item, interest]) => [item, starsOf(interest)]));
     const added = isFinal ? emptyLayer() : this.sieve.layer(stars, kept.ratings);
-    if (!added.ratings.size && !(earlier?.isEdited && (kept.ratings.size || this.#isPaidFor))) return undefined;
+    const { split } = this.channel;
+    const isOwed = split || (earlier?.isEdited && (kept.ratings.size || this.#isPaidFor));
+    if (!added.ratings.size && !isOwed) return undefined;
     const { reads, ratings, localEpsilon } = added.ratings.size
       ? { ...added, reads: [...kept.reads, ...added.reads], ratings: new Map([...kept.ratings, ...added.ratings]) }
       : kept;
     const tellsOrder = this.#isAskedForOrder && this.#allowsOrder && !localEpsilon;
-    const after = fittingOrder(orderAmong(ratings, tellsOrder ? this.reader.events() : []), ratings);
+    const order = [...orderAmong(ratings, tellsOrder ? this.reader.events() : [])];
+    const wasShown = ([item, before]: string[]) => !split || !this.shown || this.shown.next?.after.get(item) === before;
+    const after = fittingOrder(new Map(order.filter(wasShown)), ratings);
     const likes = [...ratings.keys()].filter((item) => ratings.get(item)! >= LOWEST_LIKE);
-    const { split } = this.channel;
     const ones = split ? onesOf(split.cells, likes, after, diceOf(this.reader.profile.draft.seed)) : undefined;
-    if (ones && !ones.length) return undefined;
     return {
       epoch: this.#epoch,
       id: earlier?.id ?? this.reader.profile.draft.id,

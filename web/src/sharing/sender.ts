@@ -5,8 +5,8 @@ import type { Device } from "../device/device";
 import type { Reader } from "../device/reader";
 import type { Outgoing, Pass } from "../device/state";
 import { fail } from "../errors";
-import type { Contribution } from "../public";
-import { type Channel, channelOf, secondedDigest, strongest } from "./channel";
+import type { Contribution, Options } from "../public";
+import { type Channel, channelOf, requireProtection, secondedDigest, strongest } from "./channel";
 import { Courier, type Parcel } from "./courier";
 import { secrecy } from "./jobs";
 import { contributionOf } from "./message";
@@ -98,17 +98,19 @@ export class Sender {
   }
 
   async withdraw(): Promise<boolean> {
-    const parcel = await this.device.change(emptyParcel);
+    // A gateway soon forgets a closed epoch's key, and then cannot even say that it is too late.
+    const isRelayed = ({ manifest, profile }: Reader) => manifest && profile.outgoing && channelOf(manifest).gateway;
+    if (await this.device.read(isRelayed)) await this.#refresh(false);
+    const parcel = await this.device.change((reader) => emptyParcel(reader, this.device.options));
     return !!parcel && (await this.#post(parcel)).wasStored;
   }
 
   /** An erasure takes with it the only id that could withdraw. False if the server may still hold something. */
   async withdrawAfter(erase: () => Promise<unknown>): Promise<boolean> {
-    const [parcel, isSplit] = await this.device.read(
-      (reader) => [emptyParcel(reader), !!reader.profile.outgoing?.ones] as const,
-    );
+    const prepare = (reader: Reader) => emptyParcel(reader, this.device.options) ?? !reader.profile.outgoing?.ones;
+    const parcel = await this.device.read(prepare).catch(() => false);
     await erase();
-    return parcel ? this.courier.send(parcel, true).catch(() => false) : !isSplit;
+    return typeof parcel === "boolean" ? parcel : this.courier.send(parcel, true).catch(() => false);
   }
 
   /** Make sure of the open epoch. True if the server has seen nothing of this browser's address for it. */
@@ -132,9 +134,11 @@ export class Sender {
 const passOf = ({ profile: { pass } }: Reader, { tokens }: Channel): Pass | undefined =>
   pass && pass.key === tokens?.key ? pass : undefined;
 
-function emptyParcel(reader: Reader): Parcel | undefined {
+/** Its id, sent by another way than before, would show whose the contribution was. */
+function emptyParcel(reader: Reader, pins: Options): Parcel | undefined {
   const outgoing = withdrawal(reader);
   if (!outgoing) return undefined;
   const channel = channelOf(reader.manifest!);
+  requireProtection(reader.profile, channel, pins);
   return { outgoing, channel, token: passOf(reader, channel)?.token };
 }

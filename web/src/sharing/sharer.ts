@@ -2,24 +2,18 @@
 
 import type { Device } from "../device/device";
 import { agrees, type Reader } from "../device/reader";
-import { newDraft } from "../device/state";
+import { newDraft, type Outgoing } from "../device/state";
 import { codeOf, fail } from "../errors";
-import type { Budget, Contribution, ErrorCode, Interest, Policy } from "../public";
+import type { Budget, Contribution, ErrorCode, Policy } from "../public";
 import { channelOf, protectionOf } from "./channel";
 import { Ledger } from "./ledger";
 import { contributionOf } from "./message";
-import { openContribution, Plan } from "./plan";
+import { openContribution, Plan, type Shown } from "./plan";
 import { checked, obfuscatesAlike, policyOf } from "./policy";
 import { type Choice, locked, Sender } from "./sender";
 
 /** Those that mean "not now", and are no fault. */
 const isObstacle = (error: unknown) => ["terms", "channel", "budget", "consent", "closed"].includes(codeOf(error));
-
-/** A preview, as it binds what is then sent. */
-interface Shown {
-  body?: string;
-  interests: Map<string, Interest>;
-}
 
 /** Everything about sharing at one moment. */
 export interface Outlook {
@@ -47,17 +41,22 @@ export class Sharer {
 
   outlook(reader: Reader): Outlook {
     let plan: Plan | undefined;
-    let next: Contribution | null = null;
+    let planned: Outgoing | undefined;
     let obstacle: ErrorCode | undefined;
     try {
       plan = this.#plan(reader);
-      const planned = plan.compose();
-      next = planned ? contributionOf(planned) : null;
+      planned = plan.compose();
     } catch (error) {
       if (!isObstacle(error)) throw error;
       obstacle = codeOf(error);
     }
-    const shown = { body: next?.body, interests: plan?.interests ?? new Map() };
+    const next = planned ? contributionOf(planned) : null;
+    const shown = {
+      next,
+      reads: planned?.reads ?? [],
+      interests: plan?.interests ?? new Map(),
+      choices: choicesOf(reader),
+    };
     const open = openContribution(reader);
     const held = !open || open.status === "late" || open.isWithdrawn ? undefined : open.status;
     const staysBehind = (item: string) => !plan?.sieve.passes(item);
@@ -135,7 +134,10 @@ export class Sharer {
     const choose: Choice = (reader) => {
       const plan = this.#plan(this.#requireConsent(reader), shown);
       const planned = plan.compose();
-      if (shown && planned && contributionOf(planned).body !== shown.body) {
+      if (shown && planned?.ones && !shown.next) return [plan, undefined];
+      // The server could bring about a refusal, and learn from it. So a split one goes with what is left of the preview.
+      const isWithin = planned?.ones && shown?.next?.channel === "split" && shown.choices === choicesOf(reader);
+      if (shown && planned && !isWithin && contributionOf(planned).body !== shown.next?.body) {
         fail("changed", "Nothing was sent, because it is no longer what the preview showed.");
       }
       return [plan, planned];
@@ -170,13 +172,13 @@ export class Sharer {
 
   acceptChannel(): Promise<void> {
     return this.device.change(({ profile, manifest }) => {
-      if (manifest) profile.protection = protectionOf(channelOf(manifest));
+      if (manifest && channelOf(manifest).isOpen) profile.protection = protectionOf(channelOf(manifest));
     });
   }
 
   #plan(reader: Reader, shown?: Shown): Plan {
     const { courier } = this.sender;
-    const plan = new Plan(reader, courier.options, shown?.interests);
+    const plan = new Plan(reader, courier.options, shown);
     if (plan.channel.gateway) courier.relayFor(plan.channel.gateway);
     return plan;
   }
@@ -188,6 +190,7 @@ export class Sharer {
   }
 }
 
+const choicesOf = ({ profile }: Reader): string => JSON.stringify(profile.choices);
 const budgetOf = ({ state, now }: Reader): Budget => new Ledger(state, now).budget();
 
 function sharedBy(reader: Reader): Contribution | null {

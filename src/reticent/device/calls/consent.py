@@ -27,8 +27,9 @@ class ConsentCalls(Base):
     def accept_channel(self) -> None:
         """The reader agrees to go on sharing, though the site has dropped or changed its second server or relay."""
         with self._open() as profile:
-            if profile.published:
-                profile.published.protection.hold(profile.shelf.db)
+            if profile.published is None or profile.published.settings is None:
+                raise SharingError("There are no terms to accept yet. Call sync(), perhaps after the next epoch opens.")
+            profile.published.protection.hold(profile.shelf.db)
 
     @property
     def policy(self) -> Policy:

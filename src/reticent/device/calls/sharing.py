@@ -1,5 +1,6 @@
 """Showing a contribution, and the requests that send it."""
 
+import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ from reticent.device import outbox, sharing, tokens
 from reticent.device.calls.consent import ConsentCalls
 from reticent.device.ledger import DeviceLedger
 from reticent.device.profile import Profile
-from reticent.device.protection import Protection
+from reticent.device.protection import Protection, Quiet
 from reticent.device.sharing import Contribution
 from reticent.device.sync import Published
 from reticent.errors import BudgetError, ServerError, SharingError
@@ -24,7 +25,7 @@ class SharingCalls(ConsentCalls):
 
         If the reader shares and the site asks for tokens, this also gets one for the epoch, whatever has been read.
         """
-        is_new = self._mirror.update(self._server())
+        is_new = self._refresh()
         with suppress(SharingError, ServerError):  # `share` will say what is wrong
             with self._open() as profile:
                 ledger, cap = DeviceLedger(profile.shelf.db, profile.now), profile.choices.policy.cap
@@ -60,14 +61,23 @@ class SharingCalls(ConsentCalls):
                 outbox.lift_preview(profile.shelf, only=draft.preview)
         return sent
 
-    def share_when_ready(self) -> Contribution | None:
-        """Automatic sharing, to be called at any time. It makes no request until a contribution is worth its cost."""
-        try:
-            with self._open() as profile:
-                is_ready = self._may_share(profile.choices) and profile.sharing(self._pins).is_worthwhile()
-            return self._share(automatic=True) if is_ready else None
-        except (SharingError, BudgetError):
-            return None
+    def share_when_ready(self, *, wait: bool = False) -> Contribution | None:
+        """Automatic sharing, to be called at any time. It makes no request until a contribution is worth its cost.
+
+        For up to five minutes after it has shown itself to a server with tokens or a relay, a device sends nothing.
+        `wait` sleeps through that, for a program that will not be there to call again.
+        """
+        with suppress(SharingError, BudgetError):
+            for _ in range(_TRIES):
+                with self._open() as profile:
+                    if not (self._may_share(profile.choices) and profile.sharing(self._pins).is_worthwhile()):
+                        return None
+                if not self._quiet_for() and (sent := self._share(automatic=True)):
+                    return sent
+                if not (wait and (seconds := self._quiet_for())):
+                    break
+                time.sleep(seconds)
+        return None
 
     def shared(self) -> Contribution | None:
         """What was sent to the epoch that was open at the last `sync`."""
@@ -80,7 +90,13 @@ class SharingCalls(ConsentCalls):
     def withdraw(self) -> bool:
         """Take back the open contribution. False if there is none, its epoch has closed, or it was split."""
         with self._open() as profile:
+            is_relayed = profile.published and profile.published.protection.relay and profile.shelf.get(outbox.Outgoing)
+        if is_relayed:  # a gateway soon forgets a closed epoch's key, and then cannot even say that it is too late
+            self._refresh()
+        with self._open() as profile:
             empty = sharing.withdrawal(profile.shelf, profile.epoch) if profile.epoch else None
+            if empty and profile.published:  # its id, sent by another way, would show whose it was
+                self._pins.require(profile.published.protection, Protection.held(profile.shelf.db))
             parcel = _parcel(empty, profile) if empty else None
         return parcel is not None and self._send(*parcel)[0]
 
@@ -88,7 +104,7 @@ class SharingCalls(ConsentCalls):
         self._require_consent(self._choices())
         late_for = None
         for _ in range(_TRIES):
-            is_unseen = self._refresh(uncached=late_for is not None)
+            self._refresh(uncached=late_for is not None)
             with self._open() as profile:
                 self._require_consent(profile.choices)
                 step, published = profile.sharing(self._pins), profile.published
@@ -105,12 +121,7 @@ class SharingCalls(ConsentCalls):
                     self._courier.relay_for(gateway)
                 held = tokens.pass_for(profile.shelf, published.tokens)
                 lacks_token = published.tokens is not None and not (held and held.token)
-                # Whatever has just come from this address would tell the server whose the next upload is.
-                if (
-                    automatic
-                    and not lacks_token
-                    and ((held and profile.now < held.ripe_at) or (gateway and not is_unseen))
-                ):
+                if automatic and not lacks_token and Quiet.seconds_left(profile.shelf.db, profile.now):
                     return None
                 if not lacks_token:
                     parcel = _parcel(step.commit(planned), profile)
@@ -126,17 +137,23 @@ class SharingCalls(ConsentCalls):
             late_for = planned.epoch
         raise ServerError("The epoch has closed, and the published file does not name the next yet. Share again later.")
 
-    def _refresh(self, *, uncached: bool) -> bool:
-        """Make sure of the open epoch. True if the server has seen nothing of this device's address for it."""
+    def _refresh(self, *, uncached: bool = False) -> bool:
+        """True if there was a newer file. A reader who shares through a relay first asks there whether there is one."""
         with self._open() as profile:
-            published = profile.published
-            is_usual = published and (
-                self._pins.relay or Protection.held(profile.shelf.db).relay == published.protection.relay
-            )
-        if published and is_usual and not uncached and self._courier.is_still_open(published):
-            return True
-        self._mirror.update(self._server(), uncached=uncached)
-        return False
+            published, relay = profile.published, Protection.held(profile.shelf.db).relay
+            is_usual = published and (self._pins.relay or relay == published.protection.relay)
+            may_ask = is_usual and not uncached and self._may_share(profile.choices)
+        if published and may_ask and published.protection.relay and self._courier.is_up_to_date(published):
+            return False
+        is_new = self._mirror.update(self._server(), uncached=uncached)
+        with self._open() as profile:
+            if profile.published and profile.published.protection.relay:
+                Quiet.begin(profile.shelf.db, profile.now)
+        return is_new
+
+    def _quiet_for(self) -> float:
+        with self._open() as profile:
+            return Quiet.seconds_left(profile.shelf.db, profile.now)
 
     def _get_token(self) -> None:
         with self._open() as profile:

@@ -51,14 +51,15 @@ class First:
         if epoch.settings is None:
             return self._propose(epoch, key)
         with self._giving_up_if_lost(epoch):
-            seconding = self._ask(epoch, Open(epoch.settings, key.verify_key), Seconding)
             manifest = self._state.current.manifest
+            seconding = self._ask(epoch, Open(manifest.signers[0].key, epoch.settings, key.verify_key), Seconding)
             settings_in(
                 msgspec.structs.replace(manifest, epoch=terms(epoch), settings=epoch.settings, second=seconding)
             )
             with self._state.changing() as site:
                 if epoch in site.epochs("open"):
-                    site.set_epoch(epoch.number, seconding=msgspec.json.encode(seconding))
+                    # The looks that fell due while it waited are not made up for.
+                    site.set_epoch(epoch.number, seconding=msgspec.json.encode(seconding), looked=site.now)
                     site.publish()
         return True
 

@@ -32,6 +32,8 @@ _Message = TypeVar("_Message")
 class Open(Struct, tag=True):
     """Answered with a `Seconding`."""
 
+    site: str
+    """The first server's first signing key, which stays the same for as long as its database does."""
     settings: str
     verify_key: bytes
 

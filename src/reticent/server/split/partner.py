@@ -36,7 +36,7 @@ class Partner:
         why, cause = answer.declined.why, f"The second server declined. {printable(answer.declined.message)}"
         if why == "lost" or (why == "other_server" and began_with != self.address):
             raise EpochLostError(cause)
-        hint = " To give that epoch up, start once with --channel direct and no --second-server."
+        hint = " If that one is gone for good, POST /v1/admin/drop gives the epoch up."
         raise ServerError(cause + hint * (why == "other_server"))
 
     def close(self) -> None:

@@ -37,6 +37,7 @@ class DeclinedError(Exception):
 
 
 class Held(Struct):
+    site: str
     number: int
     settings: str
     verify_key: bytes
@@ -79,16 +80,24 @@ class Second:
         if len(message.verify_key) != VERIFY_KEY_SIZE:
             _decline("refused", "The key for verifying has the wrong length.")
         with self._database.writing() as db:
-            if (held := _held(db)) and held.settings == message.settings:
+            if (held := _held(db)) and held.site != message.site:
+                _decline("refused", "It serves another site. Each site needs a second server of its own.")
+            if held and held.settings == message.settings:
                 return held.seconding
             if held and epoch.number <= held.number:
                 why: Why = "lost" if epoch.number == held.number else "refused"
-                _decline(why, f"It has already had an epoch {held.number}. Another site needs another second server.")
+                _decline(why, f"It has already had an epoch {held.number}.")
             key = self._keys.new_epoch_key(epoch.number)
             seconding = second(message.settings, hpke.public_key_of(key.share_key), self._identity)
             _hold(
                 db,
-                Held(epoch.number, message.settings, key.seal_unpadded(message.verify_key, _VERIFY_KEY_TAG), seconding),
+                Held(
+                    message.site,
+                    epoch.number,
+                    message.settings,
+                    key.seal_unpadded(message.verify_key, _VERIFY_KEY_TAG),
+                    seconding,
+                ),
             )
         self._sweep()
         return seconding
