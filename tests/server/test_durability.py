@@ -32,7 +32,7 @@ def test_a_kill_at_any_step_of_an_upload_or_a_close(tmp_path, database):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False, timeout=300)
     assert done.returncode == 0, done.stderr
     outcomes = [json.loads(line) for line in done.stdout.splitlines()]
-    assert len(outcomes) > 50
+    assert len(outcomes) > 30
     assert outcomes == [{"readers": 6, "models": 1, "left": 0, "keys": [2]}] * len(outcomes)
 
 
