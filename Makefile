@@ -8,7 +8,7 @@ demo: .venv/has-base
 	@$(BIN)/reticent demo
 
 test: .venv/has-test $(NODE_MODULES)
-	$(BIN)/pytest -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 lint: .venv/has-lint $(NODE_MODULES)
 	$(BIN)/ruff check .

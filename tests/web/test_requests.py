@@ -12,6 +12,11 @@ from pages import STRICT
 from reticent.browser.pictures import pack, thumbnail
 
 
+NEVER_ANSWERING = """() => {
+    IDBDatabase.prototype.transaction = () => ({ objectStore: () => ({ get: () => ({}), put() {}, delete() {} }) });
+}"""
+
+
 def watch(tab):
     made = []
     tab.page.on("request", made.append)
@@ -141,9 +146,11 @@ def test_a_banner_that_repeats_its_yes_does_not_undo_the_readers_no(reader, url)
 @pytest.mark.parametrize("no", ["share(false)", "remember(false)", "erase()"])
 def test_a_no_outlives_a_reload_straight_after_it(reader, url, no):
     tab = reader()
-    for _ in range(5):
+    for attempt in range(4):
         for call in ["remember", False], ["remember", True], ["share", True], ["record", SPORT[0]]:
             tab.call(*call)
+        if attempt % 2:  # as when the page is gone before the database has answered
+            tab.page.evaluate(NEVER_ANSWERING)
         with tab.page.expect_navigation():
             tab.page.evaluate(f"() => {{ reticent.{no}; location.reload(); }}")
         assert not tab.call("status")["share"]

@@ -10,8 +10,8 @@ import { recommend } from "./listing";
 import { Mirror } from "./mirror";
 import { load, secure } from "./network";
 import { agrees, hasOptOutSignal, Reader } from "./reader";
-import { DAY, newProfile, type Profile, type State } from "./state";
-import { remove, Store } from "./store";
+import { DAY, newProfile, type State } from "./state";
+import { type No, Store, sayNo } from "./store";
 
 declare const EDITS_BUNDLE: string;
 declare const SHARING_BUNDLE: string;
@@ -80,7 +80,7 @@ export class Device {
 
   async remember(on: boolean, byReader = false): Promise<boolean> {
     this.hasBanner ||= !byReader;
-    if (!yesOrNo(on)) this.#no(["profile"]);
+    if (!yesOrNo(on)) this.#no("remember");
     const wasOn = this.status();
     await this.#told(on ? this.#store.begin(!byReader) : this.#store.end(!byReader));
     if (on && !(await wasOn).remember) await this.mirror.keep();
@@ -88,7 +88,7 @@ export class Device {
   }
 
   async share(on: boolean, byReader = false): Promise<boolean> {
-    if (!yesOrNo(on)) this.#no([]);
+    if (!yesOrNo(on)) this.#no("share");
     await this.#choose((state) => {
       if (!byReader && on && state.banner?.share) return;
       if (!byReader) state.banner = { ...state.banner, share: on };
@@ -99,10 +99,9 @@ export class Device {
   }
 
   async erase(): Promise<void> {
-    const fresh = ({ paused }: Profile) => ({ ...newProfile(), paused });
-    this.#no([], this.#store.stored && fresh(this.#store.stored));
+    this.#no("erase");
     const wipe = (state: State) => {
-      state.profile = fresh(state.profile);
+      state.profile = { ...newProfile(), paused: state.profile.paused };
       state.consent = undefined;
     };
     await this.#choose(wipe, ["profile"]).catch(async (error) => {
@@ -152,8 +151,8 @@ export class Device {
     });
   }
 
-  #no(keys: string[], fresh?: Profile): void {
-    if (this.#store.stored) remove(["consent", ...keys], fresh);
+  #no(no: No): void {
+    if (this.#store.stored) sayNo(no, this.#store.stored.paused);
     this.#store.dropPendingYes();
     this.#tabs?.postMessage(true);
   }

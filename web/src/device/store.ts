@@ -20,14 +20,34 @@ function write(records: IDBObjectStore, state: Partial<State>): void {
   for (const key of KEYS) state[key] ? records.put(state[key], key) : records.delete(key);
 }
 
-/** It is on its way to the disk when this returns, so a page that reloads straight after a no does not lose it. */
-export const remove = (keys: string[], fresh?: Profile) =>
+const remove = (keys: string[], fresh?: Profile) =>
   transaction((records) => {
     for (const key of keys) records.delete(key);
     if (fresh) records.put(fresh, "profile");
-    records.transaction.commit();
   }).catch(() => {});
 
+const NOES = ["share", "erase", "remember"] as const;
+export type No = (typeof NOES)[number];
+
+/** A page that reloads straight after a no may not get to store it. So it leaves a note, for the next to act on. */
+export async function sayNo(no: No, paused: boolean): Promise<void> {
+  const note = `reticent ${no}`;
+  quietly(() => localStorage.setItem(note, `${paused}`));
+  await remove(
+    ["consent", ...(no === "remember" ? ["profile"] : [])],
+    no === "erase" ? { ...newProfile(), paused } : undefined,
+  );
+  quietly(() => localStorage.removeItem(note));
+}
+
+async function finishNoes(): Promise<void> {
+  for (const no of NOES) {
+    const paused = localStorage.getItem(`reticent ${no}`);
+    if (paused) await sayNo(no, paused === "true");
+  }
+}
+
+const quietly = (step: () => unknown) => (async () => step())().catch(() => {});
 const unsaved = () => fail("storage", "The browser's storage is blocked or full.");
 const isStorageFault = (error: unknown) => !error || error instanceof DOMException;
 
@@ -35,7 +55,7 @@ export class Store {
   #unstored: State = { profile: newProfile() };
   /** As it was last read, if it is in the database. */
   stored?: Profile;
-  #last: Promise<unknown> = Promise.resolve();
+  #last: Promise<unknown> = quietly(finishNoes);
 
   /** If it cannot be saved, it fails, and the records named are deleted in its stead. */
   change<T>(prepare: () => Work<T> | Promise<Work<T>>, dropped: (keyof State)[] = []): Promise<T> {
