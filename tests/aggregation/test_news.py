@@ -56,7 +56,7 @@ def test_a_steady_site_is_not_taken_for_news_and_asks_for_no_order(readers):
 
 
 def test_epochs_stay_short_while_it_is_unclear_whether_a_site_is_news():
-    """The turnover is about 0.058 ± 0.003, and unclear is from 0.03 to 0.087."""
+    """The turnover is about 0.06 ± 0.003, and unclear is from 0.03 to 0.087."""
     unclear = after([sittings(0, 40_000), sittings(0, 40_000) + sittings(40, 5200)], seconds=3 * DAY)
     assert (unclear.totals.trend.is_news, unclear.is_news(LISTING)) == (False, True)
 
