@@ -11,7 +11,6 @@ from harness import IDS, POLITICS, SPORT, TRAVEL, wait_for
 from pages import STRICT
 from reticent.browser.pictures import pack, thumbnail
 
-
 NEVER_ANSWERING = """() => {
     IDBDatabase.prototype.transaction = () => ({ objectStore: () => ({ get: () => ({}), put() {}, delete() {} }) });
 }"""
