@@ -77,11 +77,16 @@ class Tab:
         document.addEventListener("reticent-error", ({ detail }) => reported.push(detail));
         document.addEventListener("securitypolicyviolation", (event) => { throw Error(event.violatedDirective); });
     """
+    # The longest wait that can be drawn, 22 minutes, so that no automatic sharing cuts into a test.
+    _SHARE_LATE = """
+        const draw = crypto.getRandomValues.bind(crypto);
+        crypto.getRandomValues = (bytes) => (bytes.length === 4 && !window.sharesAnyTime ? bytes : draw(bytes));
+    """
 
     def __init__(self, context):
         self.page, self.thrown = context.new_page(), []
         self.page.set_default_timeout(15_000)
-        self.page.add_init_script(self._WATCH)
+        self.page.add_init_script(self._WATCH + self._SHARE_LATE)
         self.page.on("pageerror", lambda error: self.thrown.append(str(error)))
 
     def open(self, url):
