@@ -56,10 +56,14 @@ def test_rates_are_weighted_least_squares():
 
 
 def test_readers_over_four_epochs_are_worth_half_as_many_in_one(readers, ids):
-    spread = after([readers[first : first + 4000] for first in range(0, 16_000, 4000)], ids)
-    assert spread.model.readers == pytest.approx(16_000 / math.sqrt(4), rel=0.05)
-    assert hit_rate(spread, readers) == pytest.approx(hit_rate(after([readers[:8000]], ids), readers), abs=0.035)
-    assert hit_rate(spread, readers) > hit_rate(after([readers[:4000]], ids), readers) + 0.02
+    def mean_hit_rate(epochs):
+        return np.mean([hit_rate(after(epochs, ids), readers) for _ in range(6)])
+
+    epochs = [readers[first : first + 4000] for first in range(0, 16_000, 4000)]
+    assert after(epochs, ids).model.readers == pytest.approx(16_000 / math.sqrt(4), rel=0.05)
+    spread = mean_hit_rate(epochs)
+    assert spread == pytest.approx(mean_hit_rate([readers[:8000]]), abs=0.035)
+    assert spread > mean_hit_rate([readers[:4000]]) + 0.02
 
 
 def test_a_year_of_quiet_epochs_does_no_harm(readers, ids):
