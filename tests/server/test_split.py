@@ -14,6 +14,7 @@ from harness import DAY, EXACT, SPORT, TRAVEL, Wiretap, free_port, message, wait
 from reports import report_of, upload
 from reticent.cli import main
 from reticent.data.catalog import Catalog
+from reticent.models.cells import Meaning
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.curator import WHOLE_BUDGET, Curator
 from reticent.server import inbox, schema
@@ -327,6 +328,22 @@ def test_a_site_leaves_the_split_channel_only_when_told_and_finishes_its_epoch(s
     direct.wait(301)
     assert (direct.manifest.channel, readers(direct)) == ("direct", 6)
     assert upload(direct, b"x").json()["error"] == "other_channel"
+
+
+def test_no_repr_names_an_item_a_token_or_a_key(split):
+    report = report_of(split.manifest, SPORT)
+    shown = [Meaning("pair", ("hush", "hush")), inbox.Upload(1, report, b"hush"), Open("", "", b"hush")]
+    assert "hush" not in repr(shown)
+
+
+def test_the_second_servers_statement_does_not_show_when_the_total_is_given(split, second):
+    def statement():
+        return split.http.get(f"{second.url}/.well-known/reticent.json").json()
+
+    before = statement()
+    split.wait(DAY)
+    assert second.second.held().total
+    assert statement() == before
 
 
 def test_the_statement_gives_both_guarantees(start_split, second):

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from reticent import api
+from reticent.cli import shared
 from reticent.errors import DataError, OptionError
 from reticent.files import check_output, replacing
 from reticent.progress import Reporter
@@ -23,10 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    try:
+    with shared.needing("pictures", "pictures"):
         from reticent.browser.pictures import bundle
-    except ModuleNotFoundError as error:
-        raise OptionError(f"pictures needs {error.name}. Install it with: pip install 'reticent[pictures]'") from error
     if not (options.site.is_dir() if options.site else options.download):
         raise OptionError("Give --site a folder that holds the pictures, or --download, or both.")
     if not 0 < options.kilobytes <= _MOST_KILOBYTES:

@@ -1,10 +1,8 @@
 """Pass encrypted requests on to a server, so that it never sees a reader's address."""
 
-import logging
 from argparse import ArgumentParser, Namespace
 
 from reticent.cli import shared
-from reticent.errors import OptionError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,12 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    try:
+    with shared.needing("server", "relay"):
         from reticent.server.relay import gateway_at, relay
         from reticent.server.settings import Settings
-    except ModuleNotFoundError as error:
-        raise OptionError(f"relay needs {error.name}. Install it with: pip install 'reticent[server]'") from error
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    logging.getLogger("reticent").setLevel(logging.INFO)
+    shared.start_logging()
     settings = Settings.of(shared.given(options, "host", "port", "trusted_proxies", "rate_limit"))
     relay(gateway_at(options.to, allow_http=options.allow_http), settings)

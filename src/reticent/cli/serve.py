@@ -1,11 +1,9 @@
 """Collect contributions from devices, and publish one signed model for all of them."""
 
-import logging
 from argparse import ArgumentParser, Namespace
 
 from reticent import api
 from reticent.cli import shared
-from reticent.errors import OptionError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -68,13 +66,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    try:
+    with shared.needing("server", "serve"):
         from reticent.server.run import serve
         from reticent.server.settings import Settings
-    except ModuleNotFoundError as error:
-        raise OptionError(f"serve needs {error.name}. Install it with: pip install 'reticent[server]'") from error
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    logging.getLogger("reticent").setLevel(logging.INFO)
+    shared.start_logging()
     given = shared.given(options, *Settings.__dataclass_fields__)
     if options.demo:
         from reticent.server.demo.run import serve_demo

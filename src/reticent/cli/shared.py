@@ -1,11 +1,14 @@
-"""Options that several commands have in common."""
+"""What several commands have in common."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
 from reticent.data.options import CATALOG_ROLES, CatalogOptions, Layout, ReadOptions
+from reticent.errors import OptionError
 
 
 def add_reading_options(parser: ArgumentParser) -> None:
@@ -118,3 +121,19 @@ def _event_weight(text: str) -> tuple[str, float]:
         return kind, float(weight if equals else "")
     except ValueError:
         raise ArgumentTypeError("write it as TYPE=NUMBER, such as purchase=4") from None
+
+
+@contextmanager
+def needing(extra: str, command: str) -> Iterator[None]:
+    """Around the imports that the base install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise OptionError(f"{command} needs {error.name}. Install it with: pip install 'reticent[{extra}]'") from error
+
+
+def start_logging() -> None:
+    import logging
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("reticent").setLevel(logging.INFO)

@@ -47,6 +47,9 @@ class Meaning(NamedTuple):
     items: tuple[str, ...] = ()
     """A step is from the first to the second."""
 
+    def __repr__(self) -> str:
+        return f"Meaning({self.kind!r})"
+
 
 class Cells(Struct, frozen=True, forbid_unknown_fields=True):
     """The same for every device in an epoch, and all of it public or noised."""

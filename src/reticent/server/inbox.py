@@ -36,6 +36,9 @@ class Upload(NamedTuple):
     token: bytes | None = None
     """The nonce of a valid token of that epoch."""
 
+    def __repr__(self) -> str:
+        return f"Upload(epoch={self.epoch})"
+
 
 class Outcome(Enum):
     STORED = "stored"

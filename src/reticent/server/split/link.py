@@ -37,6 +37,9 @@ class Open(Struct, tag=True):
     settings: str
     verify_key: bytes
 
+    def __repr__(self) -> str:
+        return "Open(...)"
+
 
 class Verify(Struct, tag=True):
     """Answered with each report's verifier message, which is empty for one that is rejected."""

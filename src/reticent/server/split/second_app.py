@@ -37,9 +37,9 @@ def second_app(second: Second, secret: Secret) -> Starlette:
             return await run_in_threadpool(answered, await read_body(request.scope, receive, MAX_LINK_BYTES))
 
     def statement(_: Request) -> Response:
-        """So that anyone can check the first server's word."""
+        """So that anyone can check the first server's word. When the total was given would tell of the load."""
         held = second.held()
-        epoch = held and {"number": held.number, "settings": digest_of(held.settings).hex(), "open": not held.total}
+        epoch = held and {"number": held.number, "settings": digest_of(held.settings).hex()}
         weakest = {"epsilon": second.weakest.epsilon, "delta": second.weakest.delta}
         body = {"statement": 1, "role": "second", "key": second.key, "weakest_guarantee": weakest, "epoch": epoch}
         return json_reply(body, headers=FOR_ANY_SITE)
