@@ -51,6 +51,6 @@ def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
     for source in (next(tmp_path.glob("reticent-*.whl")), f"git+{ROOT.as_uri()}"):
         call(pip, "install", "--no-compile", source, cwd=tmp_path)
         assert "because you read" in call(command, "demo", cwd=tmp_path)
-        for page in ("evaluation/report.html", "server/dashboard.html", "browser/bundles/reticent.js"):
+        for page in ("evaluation/page.html", "server/dashboard.html", "browser/bundles/reticent.js"):
             assert list(tmp_path.glob(f"clean/lib/*/site-packages/reticent/{page}"))
         call(pip, "uninstall", "--yes", "reticent", cwd=tmp_path)

@@ -1,10 +1,7 @@
-"""An evaluation as one HTML page, with no script and nothing to fetch."""
-
-from html import escape
-from importlib.resources import files
-from string import Template
+"""An evaluation as one HTML page."""
 
 from reticent.evaluation.chart import colours, curve
+from reticent.evaluation.page import Html, element, html, page, table, with_interval
 from reticent.evaluation.results import NOT_PRIVATE, Evaluation, Result
 
 METRICS = {
@@ -24,22 +21,26 @@ def render(evaluation: Evaluation) -> str:
     results = evaluation.results
     shown = {metric: METRICS[metric] for metric in results[0].metrics}
     figures = [
-        f"<figure><figcaption><b>{label}.</b> {meaning}</figcaption>{curve(results, metric, label)}</figure>"
+        element(
+            "figure",
+            element("figcaption", element("b", f"{label}."), f" {meaning}"),
+            Html(curve(results, metric, label)),
+        )
         for metric, (label, meaning) in shown.items()
     ]
-    page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
-    return page.substitute(
-        warning=escape(NOT_PRIVATE),
-        method=escape(evaluation.method),
-        legend=" ".join(f'<i style="color:{colour}">●</i> {escape(name)}' for name, colour in colours(results).items()),
-        main_figure=figures[0],
-        other_figures="\n".join(figures[1:]),
-        headings="".join(f"<th>{label}</th>" for label, _ in shown.values()),
-        rows="\n".join(map(_row, results)),
+    legend = (Html(f' <i style="color:{colour}">●</i> {html(name)}') for name, colour in colours(results).items())
+    return page(
+        "What privacy costs on this log",
+        NOT_PRIVATE,
+        element("p", f"{evaluation.method} Bars and small figures are 95% intervals."),
+        element("p", "Models:", *legend),
+        figures[0],
+        element("h2", "All figures"),
+        table(["Model", "ε", *(label for label, _ in shown.values())], map(_row, results), row_headings=2),
+        element("h2", "The other metrics against ε"),
+        element("div", *figures[1:], kind="others"),
     )
 
 
-def _row(result: Result) -> str:
-    estimates = result.metrics.values()
-    cells = "".join(f"<td>{value:.3f}<small>{low:.3f}–{high:.3f}</small></td>" for value, low, high in estimates)
-    return f"<tr><th>{escape(result.model)}</th><th>{result.epsilon_label}</th>{cells}</tr>"
+def _row(result: Result) -> list[str]:
+    return [result.model, result.epsilon_label, *(with_interval(*estimate) for estimate in result.metrics.values())]

@@ -4,6 +4,7 @@ The arithmetic stands in this file too, since Numba renews its cache only when t
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.extending import intrinsic
 
+from reticent.compiled import compiled
 from reticent.wire.prio3.field import MODULUS, Limbs
 
 _Element = tuple[Any, Any]  # the low and the high limb
@@ -68,13 +70,7 @@ def _helper(function: _Kernel) -> _Kernel:
 
 
 def _compiled(arrays: int) -> Callable[[_Kernel], _Kernel]:
-    def compile_now(function: _Kernel) -> _Kernel:
-        try:
-            return cast(_Kernel, njit((_LIMBS,) * arrays, cache=True, nogil=True)(function))
-        except (RuntimeError, OSError):  # no folder for the cache can be written
-            return cast(_Kernel, njit((_LIMBS,) * arrays, nogil=True)(function))
-
-    return compile_now
+    return partial(compiled, signature=(_LIMBS,) * arrays)
 
 
 @_helper
