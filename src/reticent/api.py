@@ -36,6 +36,7 @@ def build(
     model: str = "default",
     channel: Literal["direct", "split"] = "direct",
     embeddings: str | None = None,
+    graph: "Source | None" = None,
     rating_scale: tuple[float, float] | None = None,
     output: FilePath | None = None,
     dataset: str | None = None,
@@ -52,9 +53,10 @@ def build(
         catalog: The public list of items. Without one, only items with many readers can be named.
         epsilon, delta: The guarantee, by default 1 and 1e-6.
         no_privacy: Add no noise. The model then says so, and must not be published.
-        model: "default", or one of the others that docs/other-models.md lists.
+        model: "default", or one of the others that docs/methods.md lists, perhaps with settings: "knn:neighbours=20".
         channel: With "split", learn only what two servers could, to see what that costs. It needs a catalogue.
         embeddings: A sentence-embedding model, by name or folder, to compare items with in place of TF-IDF.
+        graph: For the model "trust", a table of who trusts whom.
         rating_scale: The lowest and highest rating; a like is above their middle. By default it is learned privately.
         output: Also save the model here. If that fails, the same call again saves the same model, at no cost.
         dataset: The ledger's name for these readers, by default that of the log's file.
@@ -73,8 +75,14 @@ def build(
         raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
     guarantee = Guarantee(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)
     check_channel(channel, [model], has_catalog=catalog is not None)
-    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel)
-    if kind_named(model).recipe is None or log is None:
+    job = Job(
+        log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel, graph
+    )
+    if not (kind := kind_named(model)).is_private and not no_privacy:
+        raise OptionError(
+            f"--model {model} has no privacy guarantee, and needs --no-privacy. Its file holds {kind.exposes}."
+        )
+    if not kind.learns or log is None:
         return job.without_readers(model, output, Reporter(quiet))
     book, dataset = Ledger(ledger), dataset or job.dataset_name()
     if cap is not None:
@@ -99,6 +107,7 @@ def evaluate(
     draws: int | None = None,
     seed: int = 0,
     embeddings: str | None = None,
+    graph: "Source | None" = None,
     rating_scale: tuple[float, float] | None = None,
     quiet: bool = False,
     **reading: Any,
@@ -137,6 +146,8 @@ def evaluate(
     if not names or not guarantees:
         raise OptionError("Give at least one model and one ε.")
     check_channel(channel, names, has_catalog=catalog is not None)
-    job = Job(log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel)
+    job = Job(
+        log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel, graph
+    )
     interactions, plan = job.read(reporter, names, need_time=protocol.split != "readers")
     return (run_replay if is_replay else run_experiment)(interactions, plan, names, guarantees, protocol, reporter)

@@ -11,7 +11,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the model file to write")
     parser.add_argument("--epsilon", metavar="E", type=float, help="smaller is more private (default: 1)")
     parser.add_argument("--no-privacy", action="store_true", help="add no noise; the file must not be published")
-    parser.add_argument("--model", metavar="NAME", help="default, popularity, trending, content, ...; see the manual")
+    parser.add_argument(
+        "--model", metavar="NAME", help="default, typical, mf, knn:similarity=pearson, ...; see the manual"
+    )
     shared.add_training_options(parser, needs_log=False)
     parser.add_argument("--dataset", metavar="NAME", help="the ledger's name for these readers (default: the log's)")
     shared.add_ledger_options(parser)

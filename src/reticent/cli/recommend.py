@@ -2,15 +2,13 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager, nullcontext
-from typing import BinaryIO
 
 from reticent import api
 from reticent.cli import shared
 from reticent.cli.text import print_table
 from reticent.data.output import write_csv, write_rows
 from reticent.errors import OptionError
-from reticent.files import check_output, replacing
+from reticent.files import check_output
 from reticent.models.model import Model, Recommendation
 from reticent.models.request import id_texts
 from reticent.progress import Reporter
@@ -22,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     subject.add_argument("--history", metavar="ITEM", nargs="*", action="extend", help="what one reader liked")
     subject.add_argument("--histories", metavar="FILE", nargs="+", action="extend", help="a log, read as by build")
     subject.add_argument("--similar-to", metavar="ITEM", help="list the items most like this one")
+    parser.add_argument("--reader", metavar="ID", help="with --history and a social model, whose list it is")
     parser.add_argument("-n", type=int, default=10, help="items for each reader (default: 10)")
     parser.add_argument("--page", metavar="P", type=int, default=1, help="2 gives the next n items")
     parser.add_argument("--allow", metavar="ITEM", nargs="+", action="extend", help="only these items")
@@ -40,6 +39,8 @@ def run(options: Namespace) -> None:
         check_output(options.output, inputs=[options.model, options.histories])
     if options.similar_to is not None and options.include_seen:
         raise OptionError("--include-seen cannot go with --similar-to.")
+    if options.reader is not None and options.history is None:
+        raise OptionError("--reader goes only with --history.")
     model, reporter = api.load(options.model), Reporter(options.quiet)
     if not model.items:
         reporter.note("This model has no items. `reticent inspect` says why.")
@@ -48,14 +49,14 @@ def run(options: Namespace) -> None:
     reading = shared.reading_keywords(options)
     if options.histories:
         tables = model.recommend_in_parts(options.histories, quiet=options.quiet, **request, **reading)
-        with _opened(options.output) as out:
+        with shared.opened(options.output) as out:
             write_csv(tables, out)
         return
 
     if reading:
         raise OptionError("Options for reading a log go only with --histories.")
     if options.similar_to is None:
-        listed = model.recommend(options.history, **request)
+        listed = model.recommend(options.history, reader=options.reader, **request)
     else:
         listed = model.similar(options.similar_to, **request)
     ranked = list(enumerate(listed, (options.page - 1) * options.n + 1))
@@ -76,9 +77,5 @@ def _note_unknown(model: Model, options: Namespace, reporter: Reporter) -> None:
 
 def _write_list(ranked: list[tuple[int, Recommendation]], path: str | None) -> None:
     rows = [("", entry.item, rank, f"{entry.score:.7g}", entry.reason) for rank, entry in ranked]
-    with _opened(path) as out:
+    with shared.opened(path) as out:
         write_rows([("user", "item", "rank", "score", "reason"), *rows], out)
-
-
-def _opened(path: str | None) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdout.buffer) if path is None else replacing(path)

@@ -1,14 +1,16 @@
 """What several commands have in common."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 from reticent.data.options import CATALOG_ROLES, CatalogOptions, Layout, ReadOptions
 from reticent.errors import OptionError
+from reticent.files import replacing
 
 
 def add_reading_options(parser: ArgumentParser) -> None:
@@ -52,6 +54,7 @@ def add_training_options(parser: ArgumentParser, *, needs_log: bool = True) -> N
     parser.add_argument(
         "--channel", choices=("direct", "split"), help="split learns only what two servers could (default: direct)"
     )
+    parser.add_argument("--graph", metavar="FILE", type=_file, help="for --model trust, who trusts whom")
     add_embeddings_option(parser)
     add_quiet_option(parser)
     add_reading_options(parser)
@@ -95,12 +98,17 @@ def reading_keywords(options: Namespace) -> dict[str, Any]:
 
 
 def training_keywords(options: Namespace) -> dict[str, Any]:
-    return given(options, "catalog", "channel", "delta", "embeddings", "quiet") | reading_keywords(options)
+    return given(options, "catalog", "channel", "delta", "embeddings", "graph", "quiet") | reading_keywords(options)
 
 
 def given(options: Namespace, *names: str) -> dict[str, Any]:
     """Those of these options that were given, so that each default stands only in the Python API."""
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
+def opened(path: str | None) -> AbstractContextManager[BinaryIO]:
+    """An output file, or else standard output."""
+    return nullcontext(sys.stdout.buffer) if path is None else replacing(path)
 
 
 def _add_dialect_options(group: Any, prefix: str) -> None:

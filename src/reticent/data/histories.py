@@ -60,6 +60,16 @@ class Histories:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    @property
+    def owners(self) -> NDArray[np.int32]:
+        """The reader of each entry."""
+        return self.spread(np.arange(len(self), dtype=np.int32))
+
+    @property
+    def arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        """For a compiled loop."""
+        return self.starts, self.items, self.strengths
+
     def keys(self) -> NDArray[np.int64]:
         """One number for each entry, that stands for its reader and item."""
         keys: NDArray[np.int64] = self.spread(np.arange(len(self), dtype=np.int64) << 32) | self.items
@@ -93,10 +103,15 @@ class Histories:
         return replace(self, items=items, after=after).where(items >= 0)
 
     def readers(self, chosen: NDArray[np.integer[Any]]) -> "Histories":
-        lengths = self.lengths[chosen]
+        """The number −1 gives a reader with no items."""
+        lengths = np.where(chosen < 0, 0, self.starts[chosen + 1] - self.starts[chosen])
         starts = np.concatenate([[0], np.cumsum(lengths)])
         entries = np.repeat(self.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
         return self._entries(starts, entries)
+
+    def occupied(self) -> "Histories":
+        """Without the readers who have no items."""
+        return replace(self, starts=np.append(0, self.starts[1:][self.lengths > 0]))
 
     def between(self, first: int, last: int) -> "Histories":
         """Readers `first` up to `last`, without copying their items."""

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.data import names
-from reticent.data.ids import merge
+from reticent.data.ids import Coded, merge
 from reticent.data.layouts import from_mind, from_wide
 from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions
@@ -20,7 +20,7 @@ from reticent.data.table import Dialect, Table
 from reticent.data.unpack import reading
 from reticent.errors import DataError
 
-__all__ = ["Interactions", "Source", "read_interactions"]
+__all__ = ["Interactions", "Source", "both_ways", "read_interactions"]
 
 _Number = TypeVar("_Number", np.float32, np.int64)
 
@@ -45,6 +45,14 @@ class Interactions:
 
     def __repr__(self) -> str:
         return f"Interactions({len(self.users):,} rows, {len(self.user_ids):,} users, {len(self.item_ids):,} items)"
+
+
+def both_ways(log: Interactions) -> Interactions:
+    """A list of friendships, in which people are the items too, with each link also from its other end."""
+    people = merge([Coded(log.user_ids, log.users), Coded(log.item_ids.alias("user"), log.items)])
+    return Interactions(
+        people.values, people.values.alias("item"), people.codes, np.roll(people.codes, len(log.users)), notes=log.notes
+    )
 
 
 def read_interactions(

@@ -1,13 +1,18 @@
 """From rows to histories whose strengths are the ratings themselves."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
+from reticent.data.likes import RatingScale
 
 if TYPE_CHECKING:
     from reticent.data.interactions import Interactions
+
+_MOST_LEVELS = 21
 
 
 def rated(log: "Interactions") -> Histories:
@@ -28,3 +33,29 @@ def rated(log: "Interactions") -> Histories:
         keys, ratings = keys[firsts], (sums / counts).astype(np.float32)
     starts = np.searchsorted(keys, np.arange(len(log.user_ids) + 1, dtype=np.int64) << 32)
     return Histories(starts, keys.astype(np.int32), ratings)
+
+
+def graded(seen: Histories, ratings: Histories, scale: RatingScale | None) -> Histories:
+    """With each like that has a rating as strong as that is above the middle of the scale. The readers are the same."""
+    if scale is None or not len(ratings.items):
+        return seen
+    order = np.argsort(keys := ratings.keys())
+    places = order[np.searchsorted(keys, seen.keys(), sorter=order).clip(0, len(keys) - 1)]
+    heights = np.clip((ratings.strengths[places] - scale.middle) / (scale.high - scale.middle), 0.01, 1)
+    is_graded = (keys[places] == seen.keys()) & (seen.strengths > 0)
+    return replace(seen, strengths=np.where(is_graded, heights, np.minimum(seen.strengths, 1)).astype(np.float32))
+
+
+def levels_of(ratings: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The values that are given, or for a continuous scale some that span it."""
+    levels = np.unique(ratings[~np.isnan(ratings)])
+    return levels if len(levels) <= _MOST_LEVELS else np.linspace(levels[0], levels[-1], _MOST_LEVELS, dtype=np.float32)
+
+
+def nearest_level(ratings: NDArray[np.float32], levels: NDArray[np.float32]) -> NDArray[np.intp]:
+    return np.searchsorted((levels[1:] + levels[:-1]) / 2, ratings)
+
+
+def are_extreme(ratings: NDArray[np.float32], levels: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Within an eighth of the scale from either end: of five whole stars, 1 and 5."""
+    return np.asarray(np.abs(ratings - (levels[0] + levels[-1]) / 2) >= 3 / 8 * (levels[-1] - levels[0]))

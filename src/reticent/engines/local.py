@@ -7,14 +7,15 @@ from datetime import date
 from pathlib import Path
 
 from reticent.data.catalog import CatalogSource, read_catalog
-from reticent.data.interactions import Interactions, Source, read_interactions
+from reticent.data.graph import read_graph
+from reticent.data.interactions import Interactions, Source, both_ways, read_interactions
 from reticent.data.likes import RatingScale
 from reticent.data.options import CatalogOptions, ReadOptions
 from reticent.errors import DataError, OptionError, OutputError
 from reticent.files import FilePath, check_output, files_of, paths_in, replacing
 from reticent.models import file
 from reticent.models.contents import Contents
-from reticent.models.kinds import kind_named
+from reticent.models.kinds import choice_of, kind_named
 from reticent.models.listing import describe
 from reticent.models.model import Model
 from reticent.models.summary import in_words
@@ -38,6 +39,7 @@ class Job:
     rating_scale: RatingScale | None
     embeddings: str | None = None
     channel: str = "direct"
+    graph: Source | None = None
 
     def read(self, reporter: Reporter, models: list[str], *, need_time: bool = False) -> tuple[Interactions, Plan]:
         """For any of these models."""
@@ -47,14 +49,19 @@ class Job:
             raise DataError(
                 "The log cannot be its own catalogue, which is published whole. Give a public list of items, or none."
             )
+        names = [choice_of(model).name for model in models]
+        if (self.graph is None) == ("trust" in names):
+            raise OptionError("--model trust needs a --graph of who trusts whom, and no other model takes one.")
         is_timely = any(kind_named(model).is_timely for model in models)
         listing = self.listing(reporter)
         with reporter.working("Reading"):
             # A build never requires times, for then one reader's dates could settle how everyone's are read.
             is_dated = bool(listing and listing.details.published)
             log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_timely or is_dated)
-        reporter.notes(log.notes)
-        return log, Plan(listing=listing, rating_scale=self.rating_scale, channel=self.channel)
+        graph = None if self.graph is None else read_graph(self.graph)
+        reporter.notes([*log.notes, *(graph.notes if graph else ())])
+        plan = Plan(listing=listing, rating_scale=self.rating_scale, channel=self.channel, graph=graph)
+        return both_ways(log) if "friends" in names else log, plan
 
     def listing(self, reporter: Reporter) -> Contents | None:
         if self.catalog is None:
@@ -124,7 +131,7 @@ class Build:
     def to_file(self, output: FilePath) -> Model:
         request = self._request(output)
         release = self.ledger.unwritten(self.dataset, request)
-        check_output(output, inputs=[*self.job.inputs(), self.ledger.path])
+        check_output(output, inputs=[*self.job.inputs(), self.job.graph, self.ledger.path])
         if release:
             model, spending = Model(file.decode(release)), self.ledger.spending(self.dataset)
             self.reporter.note(

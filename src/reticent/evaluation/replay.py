@@ -69,7 +69,7 @@ def run_replay(
     reporter: Reporter,
 ) -> Evaluation:
     for name in models:
-        if name not in FOLDABLE and kind_named(name).recipe:
+        if name not in FOLDABLE and kind_named(name).learns:
             raise OptionError(f"--replay takes {', '.join(FOLDABLE)} and the models that need no log, not {name}.")
     log, ids, places = known_items(log, plan.listing, reporter)
     timeline = Timeline.of(log, plan.rating_scale or vote_on_scale(log, Curator(None)), places)
@@ -120,7 +120,7 @@ def _ranks(site: _Site, name: str, guarantee: Guarantee | None, first: int) -> I
     """For each period, where each next read stood in its reader's list, from 1, or 0 if it was not there."""
     timeline, length = site.timeline, site.protocol.period_seconds or 0
     numbers = {item: number for number, item in enumerate(site.ids)}
-    server = _Server(site, name, guarantee, numbers) if kind_named(name).recipe else None
+    server = _Server(site, name, guarantee, numbers) if kind_named(name).learns else None
     for period, reads in site.periods.items():
         now = timeline.start + period * length
         cases = timeline.onward(reads if period >= first else reads[:0])

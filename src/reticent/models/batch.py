@@ -10,8 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
+from reticent.data.ids import places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
+from reticent.data.ratings import graded, rated
 from reticent.data.sequences import last_reads
 from reticent.errors import DataError
 from reticent.models.contents import Contents
@@ -35,9 +37,23 @@ class Queries(NamedTuple):
     histories: Histories
     latest: NDArray[np.intp] | None = None
     """A row for each reader, as in `Query`."""
+    people: NDArray[np.int32] | None = None
 
     def between(self, first: int, last: int) -> "Queries":
-        return Queries(self.histories.between(first, last), None if self.latest is None else self.latest[first:last])
+        return Queries(self.histories.between(first, last), *self._of(slice(first, last)))
+
+    def rectangle(self, readers: Readers) -> Query:
+        """For readers whose histories are equally long."""
+        starts = self.histories.starts
+        entries = starts[readers, None] + np.arange(starts[readers[0] + 1] - starts[readers[0]])
+        strengths = self.histories.strengths[entries]
+        strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
+        return Query(self.histories.items[entries].astype(np.intp), strengths, *self._of(readers))
+
+    def _of(self, readers: Readers | slice) -> tuple[NDArray[np.intp] | None, NDArray[np.int32] | None]:
+        return None if self.latest is None else self.latest[readers], None if self.people is None else self.people[
+            readers
+        ]
 
 
 def histories_for(model: Contents, log: Interactions, scale: RatingScale | None, reporter: Reporter) -> Queries:
@@ -46,14 +62,18 @@ def histories_for(model: Contents, log: Interactions, scale: RatingScale | None,
     log, places = matched(log, model)
     seen = collect(log, scale)
     report_likes(log, seen, scale, reporter)
-    histories = seen.renumber(places)
+    histories = (graded(seen, rated(log), scale) if model.ranks_by_ratings else seen).renumber(places)
     if strangers := int(np.count_nonzero(histories.lengths == 0)):
         reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
     if model.has_short_term:
         return Queries(histories, _short_terms(log, places))
     if model.follows is None:
-        return Queries(histories)
+        return Queries(histories, None, people_of(model, log.user_ids))
     return Queries(histories, np.append(places, NOTHING)[last_reads(log, seen.liked(), len(LATEST_WEIGHTS))])
+
+
+def people_of(model: Contents, readers: pl.Series) -> NDArray[np.int32] | None:
+    return None if model.people is None else places_among(readers, pl.Series(model.people, dtype=pl.String))
 
 
 def _short_terms(log: Interactions, places: NDArray[np.int32]) -> NDArray[np.intp]:
@@ -95,30 +115,27 @@ class BatchRanker:
         left = np.arange(len(histories) if self.count else 0)
         for ranker, ceiling in filter(None, [self._shortlist, (self._ranker, None)]):
             rank = partial(self._rank_alike, ranker, ceiling, queries, result)
-            left = np.concatenate([left[:0], *ordered_map(rank, self._groups(ranker, histories.lengths, left))])
+            left = np.concatenate(
+                [left[:0], *ordered_map(rank, rectangles(ranker, histories.lengths, left, self.count))]
+            )
         return result
-
-    def _groups(self, ranker: Ranker, lengths: NDArray[np.int64], readers: Readers) -> Iterator[Readers]:
-        """Readers whose histories are equally long, and so form a rectangle."""
-        readers = readers[np.argsort(lengths[readers], kind="stable")]
-        for alike in np.split(readers, np.flatnonzero(np.diff(lengths[readers])) + 1) if len(readers) else ():
-            length = int(lengths[alike[0]])
-            step = _SCORES_PER_STEP // ranker.cost(length, self.count) + 1
-            yield from (alike[first : first + step] for first in range(0, len(alike), step))
 
     def _rank_alike(
         self, ranker: Ranker, ceiling: Ceiling | None, queries: Queries, result: Ranked, readers: Readers
     ) -> Readers:
         """Fill in these readers' rows, and give back those whose list is not yet certain."""
-        histories, latest = queries
-        length = histories.starts[readers[0] + 1] - histories.starts[readers[0]]
-        entries = histories.starts[readers, None] + np.arange(length)
-        items, strengths = histories.items[entries].astype(np.intp), histories.strengths[entries]
-        strengths /= strengths.max(axis=1, keepdims=True, initial=np.finfo(np.float32).tiny)
-        query = Query(items, strengths, None if latest is None else latest[readers])
+        query = queries.rectangle(readers)
         ranked = ranker.rank(query, self.count, include_seen=self._include_seen)
         result.items[readers], result.scores[readers], result.causes[readers] = ranked
         return readers[ranked.scores[:, -1] <= ceiling(query)] if ceiling else readers[:0]
+
+
+def rectangles(ranker: Ranker, lengths: NDArray[np.int64], readers: Readers, count: int) -> Iterator[Readers]:
+    """Groups of readers whose histories are equally long."""
+    readers = readers[np.argsort(lengths[readers], kind="stable")]
+    for alike in np.split(readers, np.flatnonzero(np.diff(lengths[readers])) + 1) if len(readers) else ():
+        step = _SCORES_PER_STEP // ranker.cost(int(lengths[alike[0]]), count) + 1
+        yield from (alike[first : first + step] for first in range(0, len(alike), step))
 
 
 def tables(

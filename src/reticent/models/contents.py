@@ -16,6 +16,7 @@ from reticent.models.features import Features
 from reticent.models.follows import Follows
 from reticent.models.groups import Groups
 from reticent.models.links import Links
+from reticent.models.methods.base import Method, Predictor
 from reticent.models.parts import Part
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.halves import epsilon_against_one_server
@@ -54,6 +55,31 @@ class Contents:
     follows: Follows | None = None
     """A server's model has these, if only none so far, whenever it asks devices for the order of their reads."""
     groups: Groups | None = None
+    method: Method | None = None
+    predictor: Predictor | None = None
+    """It also ranks, in any model but the default, if there is no `method`."""
+    settings: str | None = None
+    """As they followed the model's name."""
+    exposes: str | None = None
+    """What a model with no guarantee gives away, where more can be said than that it may be anything."""
+    people: list[str] | None = None
+    """The ids of those in a social model's graph."""
+
+    @property
+    def ranking(self) -> Method | None:
+        return self.method or (None if self.name == "default" else self.predictor)
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return self.predictor is not None and len(self.predictor.ends) > 0
+
+    @property
+    def ranks_by_ratings(self) -> bool:
+        return self.predicts_ratings and self.ranking is self.predictor
+
+    @cached_property
+    def person_numbers(self) -> dict[str, int]:
+        return {person: number for number, person in enumerate(self.people or ())}
 
     @property
     def is_news(self) -> bool:
@@ -99,6 +125,8 @@ class Contents:
     @property
     def plain_reason(self) -> str:
         """For an item that is listed whatever the history."""
+        if self.people:
+            return "popular, or liked by people you trust" if self.predictor else "friends in common, or chance"
         if self.epochs:
             return "popular or new" if self.half_life else "popular"
         return "new" if self.half_life else "in the catalogue"

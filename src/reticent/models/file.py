@@ -21,6 +21,8 @@ from reticent.models.contents import Contents
 from reticent.models.features import Embeddings, Words
 from reticent.models.follows import Follows
 from reticent.models.links import MAX_LEARNED_ITEMS, MAX_RANK, Links
+from reticent.models.methods.base import Method
+from reticent.models.methods.stored import method_named
 from reticent.models.minhash import Clusters
 from reticent.models.parts import Part
 from reticent.models.plsi import Topics
@@ -35,6 +37,7 @@ _PREAMBLE = struct.Struct("<8sI32s")  # magic, version, SHA-256 of all that foll
 _HEADER_SIZE = struct.Struct("<I")
 _MAX_MAGNITUDE = 1e20  # of a link or a popularity, so that no score can overflow
 _OPTIONAL: dict[str, Any] = {"details": {}, "half_life": None, "parts": {}, "channel": "direct"}
+_OF_METHODS = ("settings", "exposes", "people")
 _PARTS: dict[str, tuple[str, type[Part]]] = {
     "words": ("features", Words),
     "embeddings": ("features", Embeddings),
@@ -49,6 +52,7 @@ _PARTS: dict[str, tuple[str, type[Part]]] = {
 def encode(contents: Contents) -> bytes:
     guarantee, links = contents.guarantee, contents.links
     parts = {name: part for name, (field, kind) in _PARTS.items() if isinstance(part := getattr(contents, field), kind)}
+    parts |= {method.NAME: method for method in (contents.method, contents.predictor) if method}
     header = {
         "model": contents.name,
         "privacy": guarantee and {"unit": guarantee.unit, "epsilon": guarantee.epsilon, "delta": guarantee.delta},
@@ -68,6 +72,7 @@ def encode(contents: Contents) -> bytes:
     }
     if contents.channel != "direct":
         header |= {"channel": contents.channel, "one_server_epsilon": contents.one_server_epsilon}
+    header |= {key: value for key in _OF_METHODS if (value := getattr(contents, key)) is not None}
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)  # a browser's typed arrays must start at a multiple of their size
     arrays = {"popularity": contents.popularity, **vars(links)}
@@ -112,7 +117,7 @@ def decode(data: bytes, name: str = "The model file") -> Contents:
         body = inflater.decompress(packed, MAX_BYTES)
         _require(inflater.eof and not inflater.unused_data)
         return _parse(body)
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError, struct.error, zlib.error) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error, zlib.error) as error:
         raise ModelFileError(f"{name} has a valid checksum but not a valid model inside.") from error
 
 
@@ -131,9 +136,15 @@ def _layout(header: dict[str, Any]) -> list[tuple[str, str, list[int]]]:
         *(
             (f"{name}.{key}", kind, header["parts"][name][key])
             for name in header["parts"]
-            for key, kind in _PARTS[name][1].TYPES.items()
+            for key, kind in _part_named(name)[1].TYPES.items()
         ),
     ]
+
+
+def _part_named(name: str) -> tuple[str, type[Part]]:
+    if name in _PARTS:
+        return _PARTS[name]
+    return (kind := method_named(name)).FIELD, kind
 
 
 def _padding(offset: int, kind: str) -> int:
@@ -142,20 +153,21 @@ def _padding(offset: int, kind: str) -> int:
 
 def _parse(body: bytes) -> Contents:
     start = offset = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
-    header = _OPTIONAL | json.loads(body[_HEADER_SIZE.size : offset].decode())
+    header = _OPTIONAL | dict.fromkeys(_OF_METHODS) | json.loads(body[_HEADER_SIZE.size : offset].decode())
     _check_header(header)
     arrays: dict[str, NDArray[Any]] = {}
     for name, kind, shape in _layout(header):
-        _require(_all_of(int, shape) and 1 <= len(shape) <= 2 and min(shape) >= 0)
+        _require(_all_of(int, shape) and 1 <= len(shape) <= 3 and min(shape) >= 0)
         offset += _padding(offset - start, kind)
         arrays[name] = np.frombuffer(body, kind, math.prod(shape), offset).reshape(shape)
         offset += arrays[name].nbytes
     _require(offset == len(body))
     parts: dict[str, Any] = {}
     for name in header["parts"]:
-        field, part = _PARTS[name]
+        field, part = _part_named(name)
         parts[field] = part(**{key: arrays.pop(f"{name}.{key}") for key in part.TYPES})
         _require(parts[field].fits(len(header["items"])))
+    _require(all(part.people == len(header["people"] or ()) for part in parts.values() if isinstance(part, Method)))
     popularity, links = arrays.pop("popularity"), Links(**arrays)
     _check_numbers(popularity, links)
     return Contents(
@@ -173,6 +185,7 @@ def _parse(body: bytes) -> Contents:
         popularity=popularity,
         half_life=header["half_life"],
         links=links,
+        **{key: header[key] for key in _OF_METHODS},
         **parts,
     )
 
@@ -207,6 +220,8 @@ def _check_header(header: dict[str, Any]) -> None:
     _require(categories is None or (_all_of(list, categories) and len(categories) == len(items)))
     labels = [header["model"], *(name for names in categories or () for name in names)]
     labels += [header["privacy"]["unit"]] if header["privacy"] is not None else []
+    _require(header["people"] is None or _all_of(str, header["people"]))
+    labels += [header["settings"] or "", header["exposes"] or "", *(header["people"] or ())]
     "".join([*labels, *items, *(titles or ())]).encode()  # JSON can spell half a character, which nothing can print
 
 

@@ -65,7 +65,7 @@ class Groups(Part):
     def of_clicks(self, histories: Histories) -> Memberships:
         """The groups that each entry counts for in the sums."""
         groups, amounts = self.of_readers(histories)
-        readers = histories.spread(np.arange(len(histories)))
+        readers = histories.owners
         return Memberships(groups[readers], amounts[readers])
 
     def offers(self, amounts: NDArray[np.float32], rows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from reticent.data.likes import RatingScale
-from reticent.data.options import read_and_catalog_options, read_options
+from reticent.data.options import ReadOptions, read_and_catalog_options, read_options
 from reticent.errors import OptionError
 from reticent.files import FilePath, replacing
 from reticent.models import file
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from reticent.data.catalog import CatalogSource
-    from reticent.data.interactions import Source
+    from reticent.data.interactions import Interactions, Source
 
 LINKS_ALONE = 1e-3  # as the weight of popularity, this only orders the items that no link reaches
 _RANKERS_KEPT = 16
@@ -99,16 +99,19 @@ class Model:
         include_seen: bool = False,
         latest: Ids | None = None,
         now: float | None = None,
+        reader: Id | None = None,
     ) -> list[Recommendation]:
         """The best `n` items for one reader, or fewer if no more are left.
 
         `history` is the items liked, or a mapping from each item to how much; 0 or less means seen and not liked.
         Items that the model does not know are passed over. `include_seen` lets liked items come back. `latest` is the
         reads of this sitting, oldest first, if not the end of the history. Items that have expired by `now`, in Unix
-        seconds, are never listed.
+        seconds, are never listed. Only a social model has any use for the `reader`'s id.
         """
         ranks = page_ranks(n, page)
         query = query_of(history, latest, self.contents)
+        if reader is not None:
+            query = query._replace(people=np.array(self._person(reader), np.int32))
         ranked = self.ranker(allow, deny, categories, now).rank(query, ranks.stop, include_seen=include_seen)
         return self._listed(ranked, ranks, BECAUSE)
 
@@ -152,18 +155,43 @@ class Model:
         **reading: Any,
     ) -> Iterator["pl.DataFrame"]:
         """`recommend_all` in tables of about a million rows, for results that should not be held in memory."""
-        from reticent.data.interactions import read_interactions
         from reticent.models.batch import histories_for, tables
 
         ranks, ranker, reporter = page_ranks(n, page), self.ranker(allow, deny, categories), Reporter(quiet)
-        log = read_interactions(
-            histories,
-            read_options(reading),
-            want_time=self.contents.follows is not None or self.contents.has_short_term,
-        )
-        reporter.notes(log.notes)
+        log = self._read(histories, read_options(reading), reporter)
         known = histories_for(self.contents, log, RatingScale.given(rating_scale), reporter)
         return tables(self.contents, log.user_ids, known, ranker, ranks, include_seen, reporter)
+
+    def predict(self, ratings: History, items: Ids, *, reader: Id | None = None) -> list[float]:
+        """The rating that one reader would give each of `items`, from a mapping of the items they rated to the ratings.
+
+        A model that predicts no ratings takes a history as `recommend` does, and gives the scores that it ranks by.
+        """
+        from reticent.models.predicting import for_one
+
+        return for_one(self.contents, self.ranker(), ratings, items, self._person(reader))
+
+    def predict_all(
+        self,
+        histories: "Source",
+        pairs: "Source",
+        *,
+        rating_scale: tuple[float, float] | None = None,
+        quiet: bool = False,
+        **reading: Any,
+    ) -> "pl.DataFrame":
+        """`predict` for each row of `pairs`, in their order, as a table of user, item and prediction.
+
+        It takes the options of `reticent.build` that say how to read a log.
+        """
+        from reticent.data.pairs import read_pairs
+        from reticent.models.predicting import predictions
+
+        options, reporter = read_options(reading), Reporter(quiet)
+        log, asked = self._read(histories, options, reporter), read_pairs(pairs, options)
+        reporter.notes(f"Pairs: {note}" for note in asked.notes)
+        with reporter.working("Predicting"):
+            return predictions(self.contents, self.ranker(), log, asked, RatingScale.given(rating_scale), reporter)
 
     def ranker(
         self, allow: Ids | None = None, deny: Ids | None = None, categories: Ids | None = None, now: float | None = None
@@ -192,6 +220,17 @@ class Model:
     @cached_property
     def _scorer(self) -> Scorer | None:
         return scorer_for(self.contents, self._neighbours)
+
+    def _read(self, histories: "Source", options: ReadOptions, reporter: Reporter) -> "Interactions":
+        from reticent.data.interactions import read_interactions
+
+        wants_order = self.contents.follows is not None or self.contents.has_short_term
+        log = read_interactions(histories, options, want_time=wants_order)
+        reporter.notes(log.notes)
+        return log
+
+    def _person(self, reader: Id | None) -> int:
+        return NOTHING if reader is None else self.contents.person_numbers.get(id_text(reader), NOTHING)
 
     def _listed(self, ranked: Ranked, ranks: range, relation: str) -> list[Recommendation]:
         items, titles, names = self.contents.items, self.contents.titles, self.contents.names

@@ -32,6 +32,8 @@ class Query(NamedTuple):
     latest: NDArray[np.intp] | None = None
     """The last reads of this sitting, newest first, filled up with `NOTHING` to the length of `LATEST_WEIGHTS`.
     For a model that `has_short_term`, the last `SHORT_TERM` items of any sitting, liked or not."""
+    people: NDArray[np.int32] | None = None
+    """For a model that knows people, each reader's place among them, or `NOTHING`."""
 
 
 class Terms(NamedTuple):
@@ -65,7 +67,7 @@ class Neighbours:
         return self._follow_rows is not None
 
     def terms(self, query: Query) -> Terms:
-        items, strengths, latest = query
+        items, strengths, latest, _ = query
         if self._follow_rows is None:
             return Terms(items, strengths, items)
         is_learned = items < self.learned

@@ -17,7 +17,7 @@ BECAUSE = "because you read "
 PERSONAL_LIFT = 1.25
 """Over popularity alone, for the history to be given as the reason."""
 
-_EXCLUDED = np.float32(-1e30)
+EXCLUDED = np.float32(-1e30)
 _PLACE_MASK = np.int64((1 << 29) - 1)  # a single-precision number leaves this many bits of a double unused
 _ROUNDING = 1.001
 
@@ -66,6 +66,10 @@ class Ranker:
         """The best `count` for each history."""
         raise NotImplementedError
 
+    def scores_at(self, query: Query, rows: NDArray[np.int32], items: NDArray[np.int32]) -> NDArray[np.float32]:
+        """The score of each item for the history in that row, whether or not it is a candidate."""
+        raise NotImplementedError
+
     def _best(
         self, scores: NDArray[np.float32], query: Query, count: int, include_seen: bool
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
@@ -79,7 +83,7 @@ class Ranker:
         seen = np.minimum(self._places.take(query.items), width)
         if include_seen:
             seen[query.strengths > 0] = width
-        scores.put(flat(seen, width + 1), _EXCLUDED)
+        scores.put(flat(seen, width + 1), EXCLUDED)
         keys = scores[..., :width].astype(np.float64)
         bits = keys.view(np.int64)
         bits |= self._place_bits[:width]
@@ -102,19 +106,22 @@ class ScoreRanker(Ranker):
 
     def rank(self, query: Query, count: int, *, include_seen: bool = False, popularity_weight: float = 1.0) -> Ranked:
         if query.items.ndim == 1:
-            rows = Query(query.items[None], query.strengths[None], None if query.latest is None else query.latest[None])
+            rows = Query(*(None if column is None else column[None] for column in query))  # type: ignore[arg-type]
             return Ranked(*(column[0] for column in self._rank(rows, count, include_seen, popularity_weight)))
         # In the order that one history comes in, so that ties among its items fall alike.
         order = flat(query.items.argsort(axis=1), query.items.shape[1])
-        rows = Query(query.items.take(order), query.strengths.take(order), query.latest)
+        rows = query._replace(items=query.items.take(order), strengths=query.strengths.take(order))
         return self._rank(rows, count, include_seen, popularity_weight)
+
+    def scores_at(self, query: Query, rows: NDArray[np.int32], items: NDArray[np.int32]) -> NDArray[np.float32]:
+        return np.asarray(self._scorer(query, 1.0).values[rows, items])
 
     def _rank(self, query: Query, count: int, include_seen: bool, popularity_weight: float) -> Ranked:
         scores = self._scorer(query, popularity_weight)
         best, chosen = self._best(scores.values.take(self._columns, axis=1), query, count, include_seen)
         listed = self.candidates.take(best)
         causes = scores.causes(listed) if query.items.size and listed.size else np.full_like(listed, NOTHING)
-        listed[chosen == _EXCLUDED] = NOTHING
+        listed[chosen == EXCLUDED] = NOTHING
         return Ranked(listed, chosen, causes)
 
 
@@ -148,8 +155,13 @@ class LinkRanker(Ranker):
         best, chosen = self._best(scores, query, count, include_seen)
         listed, causes = self.candidates.take(best), strongest_pulls(self._matrix, terms, self._column_of.take(best))
         causes[chosen <= self._popularity.take(best) * base * PERSONAL_LIFT] = NOTHING
-        listed[chosen == _EXCLUDED] = NOTHING
+        listed[chosen == EXCLUDED] = NOTHING
         return Ranked(listed, chosen / reads, causes)
+
+    def scores_at(self, query: Query, rows: NDArray[np.int32], items: NDArray[np.int32]) -> NDArray[np.float32]:
+        linked, head = weighted_rows(self._matrix, self._neighbours.terms(query)), self._neighbours.head
+        links = linked[rows, np.minimum(items, head)] * (items < head)
+        return np.asarray(self._neighbours.popularity[items] + links / (linked[rows, -1] + PRIOR_READS))
 
     def shortlist(self, size: int) -> tuple["LinkRanker", Ceiling]:
         """A quicker ranker of just the first candidates, and the most that any of the others could score."""

@@ -69,12 +69,17 @@ def known_history(history: History, numbers: Mapping[str, int]) -> tuple[NDArray
     if type(history) is list or not isinstance(history, Mapping):  # the first test is only quicker
         known = sorted({numbers.get(item) or number_of(item, numbers) for item in id_texts(history)} - {NOTHING})
         return np.array(known, np.intp), np.array([1.0] * len(known), np.float32)
-    if not all(isinstance(strength, Real) and math.isfinite(strength) for strength in history.values()):
-        raise OptionError("A history given as a mapping must map ids to finite numbers.")
-    given = {number_of(id_text(item), numbers): max(strength, 0) for item, strength in history.items()}
-    given.pop(NOTHING, None)
+    given = {item: max(strength, 0) for item, strength in known_values(history, numbers).items()}
     known, strongest = sorted(given), max(given.values(), default=0) or 1
     return np.array(known, np.intp), np.array([given[item] / strongest for item in known], np.float32)
+
+
+def known_values(history: Mapping[Any, float], numbers: Mapping[str, int]) -> dict[int, float]:
+    if not all(isinstance(value, Real) and math.isfinite(value) for value in history.values()):
+        raise OptionError("A history given as a mapping must map ids to finite numbers.")
+    given = {number_of(id_text(item), numbers): value for item, value in history.items()}
+    given.pop(NOTHING, None)
+    return given
 
 
 class Filter(NamedTuple):

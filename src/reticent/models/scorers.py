@@ -8,6 +8,7 @@ from reticent.models.daily_learner import DailyLearner
 from reticent.models.features import Features
 from reticent.models.groups import ByGroups
 from reticent.models.hybrid import Hybrid
+from reticent.models.methods.scorer import ByMethod
 from reticent.models.neighbours import Neighbours
 from reticent.models.newsweeder import NewsWeeder
 from reticent.models.ranking import Scorer
@@ -27,4 +28,6 @@ def scorer_for(model: Contents, neighbours: Neighbours) -> Scorer | None:
         return _BY_CONTENT[model.name](model.features, len(model.items))
     if model.groups and len(model.groups.items):
         return ByGroups(model.groups, model.popularity)
+    if (method := model.ranking) and len(method.items):
+        return ByMethod(method, model.popularity)
     return None

@@ -16,10 +16,13 @@ def figures(model: Contents) -> dict[str, Any]:
     guarantee, scale = model.guarantee, model.rating_scale
     return {
         "model": model.name,
+        "settings": model.settings,
         "private": guarantee is not None,
         "unit": guarantee and guarantee.unit,
         "epsilon": guarantee and guarantee.epsilon,
         "delta": guarantee and guarantee.delta,
+        "exposes": model.exposes,
+        "predicts": "ratings" if model.predicts_ratings else "scores",
         "channel": model.channel,
         "one_server_epsilon": model.one_server_epsilon,
         "epochs": model.epochs,
@@ -40,6 +43,8 @@ def in_words(model: Contents) -> list[str]:
 
 
 def _guarantee(model: Contents) -> str:
+    if model.guarantee is None and model.exposes:
+        return f"NOT PRIVATE. This file holds {model.exposes}. Do not publish it."
     if model.guarantee is None:
         return (
             "NOT PRIVATE. This model was built without noise and can reveal what single readers did. Do not publish it."
@@ -75,13 +80,13 @@ def _coverage(model: Contents) -> str:
     if model.from_catalog:
         among = f"the catalogue's {counted}"
     else:
-        among = f"the {counted} {'with enough readers to be named safely' if model.guarantee else 'liked'}"
+        among = f"the {counted} {'with enough readers to be named safely' if model.guarantee else 'in the log'}"
     if not items:
         return "No item has enough readers to be named safely, so this model recommends nothing."
     if not learned and model.features:
         popularity = ", and by popularity" if model.epochs else ""
         return f"It ranks {among} by how like each reader's history they are{popularity}."
-    if not learned and model.parts:
+    if not learned and (model.follows or model.groups or model.ranking):
         return f"It ranks {among}."
     if not learned:
         return f"Everyone gets the same list: {among}, by popularity."
@@ -97,6 +102,8 @@ def _other_signals(model: Contents) -> list[str]:
     if model.groups:
         groups, items = model.groups.weights.shape
         signals.append(f"It knows what {groups:,} groups of readers like among {items:,} of them.")
+    if model.predictor and model.predicts_ratings:
+        signals.append("It predicts ratings from {:g} to {:g}.".format(*model.predictor.ends))
     if model.half_life:
         signals.append(f"An item's appeal is taken to halve in {model.half_life / HOUR:,.0f} hours.")
     return signals

@@ -38,6 +38,9 @@ class Learned:
     parts: dict[str, Part] = field(default_factory=dict)
     """By their fields of `Contents`, with items numbered as they are in the values of `items`."""
     clarity: float = 1
+    noisy: NoisyCounts | None = None
+    """The counts as they were released."""
+    people: list[str] | None = None
 
     def popularity(self) -> NDArray[np.float32]:
         """Each count as a share of those with links, or of all if none has any, times their clarity."""
@@ -55,6 +58,7 @@ class Learned:
             items=ids,
             popularity=self.popularity(),
             links=self.links,
+            people=self.people,
             **{name: part.take(self.items) for name, part in self.parts.items()},  # type: ignore[arg-type]
         )
 
@@ -73,7 +77,9 @@ def finish(sums: Sums) -> Learned:
             order, counts = order[linked_first], counts[linked_first]
             counts[:size] = refined
     parts: dict[str, Part] = {} if sums.follows is None else {"follows": sums.follows.finished()}
-    return Learned(order, counts, links, round(sums.audience.readers), parts, 1 if len(links) else how_clear)
+    return Learned(
+        order, counts, links, round(sums.audience.readers), parts, 1 if len(links) else how_clear, sums.counts
+    )
 
 
 def clarity(estimates: NDArray[np.float64], sigma: float) -> float:

@@ -7,17 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from reticent.data.graph import Graph
 from reticent.data.ids import Codes, places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
+from reticent.data.ratings import rated
 from reticent.data.sequences import with_order
 from reticent.errors import DataError, OptionError
 from reticent.models import cell_recipes, clock
 from reticent.models.contents import Contents
 from reticent.models.freshness import is_brief
-from reticent.models.kinds import FOLDABLE, kind_named
+from reticent.models.kinds import FOLDABLE, choice_of, kind_named
 from reticent.models.listing import aged, listed, require_something_to_rank_by
 from reticent.models.matching import matched
+from reticent.models.methods.lesson import Lesson
+from reticent.models.methods.obfuscated import obfuscated
 from reticent.models.model import Model
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.models.recipes import covisitation
@@ -35,13 +39,14 @@ class Plan:
     """The catalogue, from `describe`."""
     rating_scale: RatingScale | None = None
     channel: str = "direct"
+    graph: Graph | None = None
 
 
 def check_channel(channel: str, models: Iterable[str], *, has_catalog: bool) -> None:
     if channel not in ("direct", "split"):
         raise OptionError(f"--channel must be direct or split, not {channel!r}.")
     for name in models if channel == "split" else ():
-        if kind_named(name).recipe and name not in FOLDABLE:
+        if kind_named(name).learns and choice_of(name).name not in FOLDABLE:
             raise OptionError(f"--channel split takes --model {', '.join(FOLDABLE)}, not {name}.")
         if not has_catalog:
             raise OptionError(
@@ -51,24 +56,29 @@ def check_channel(channel: str, models: Iterable[str], *, has_catalog: bool) -> 
 
 def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = SILENT) -> Model:
     """The curator must select items if, and only if, there is no catalogue."""
-    kind, listing = kind_named(plan.model), plan.listing
-    if kind.recipe is None:
+    choice, listing = choice_of(plan.model), plan.listing
+    name, kind = choice.name, choice.kind
+    if not kind.learns:
         return from_catalog(plan)
+    if curator.guarantee and not kind.is_private:
+        raise ValueError("This model has no private form.")
     if curator.selects_items != (listing is None):
         raise ValueError("Items must come either from a catalogue or from private selection.")
     if len(log.user_ids) > MAX_READERS:
         raise DataError(f"The log has more than the {MAX_READERS:,} readers that one model can take.")
     if kind.is_timely and log.times is None:
         raise DataError(f"--model {plan.model} needs the time of each row. Name its column with --time.")
-    log, ids, places = known_items(log, listing, reporter)
+    if kind.needs_ratings and log.ratings is None:
+        raise DataError(f"--model {name} needs ratings, and the log has none. Name their column with --rating.")
+    log, ids, places = known_items(obfuscated(log, choice.settings), listing, reporter)
 
     scale = plan.rating_scale or vote_on_scale(log, curator)
     seen = collect(log, scale)
     report_likes(log, seen, scale, reporter)
     liked = seen.liked()
-    if not (places[liked.items] >= 0).any():
+    if not (kind.needs_ratings or (places[liked.items] >= 0).any()):
         raise DataError("No row of the log counts as a like. Check --rating-scale, --rating and --event-weight.")
-    published = listing.details.published if listing and plan.model == "default" else None
+    published = listing.details.published if listing and name == "default" else None
     typical_age = None
     if published and log.times is not None:
         typical_age = clock.age_when_read(log, np.array([*published, None], np.float64)[places], curator)
@@ -79,13 +89,19 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
     elif kind.is_timely:
         liked = replace(with_order(log, liked)[0], strengths=np.ones_like(liked.strengths))
     if plan.channel == "split":
-        name = "covisitation" if recipe is covisitation else plan.model
-        learned = cell_recipes.learn(name, liked.renumber(places), ids.to_list(), curator)
-    else:
+        summed = "covisitation" if recipe is covisitation else name
+        learned = cell_recipes.learn(summed, liked.renumber(places), ids.to_list(), curator)
+    elif recipe and (recipe is covisitation or not kind.method):
         learned = recipe(liked.renumber(places), len(ids), curator)
+    else:
+        ratings = None if log.ratings is None else rated(log).renumber(places)
+        if kind.needs_ratings and ratings is not None and not len(ratings.items):
+            raise DataError(f"--model {name} needs ratings, and the log has none of any item that it could list.")
+        learned = choice.learn(Lesson(ids, log.user_ids, seen.renumber(places), ratings, scale, curator, plan.graph))
 
-    contents = learned.contents(plan.model, ids.gather(learned.items).to_list(), curator.guarantee)
-    contents = replace(contents, rating_scale=scale, channel=plan.channel)
+    contents = learned.contents(name, ids.gather(learned.items).to_list(), curator.guarantee)
+    contents = replace(contents, rating_scale=scale, channel=plan.channel, settings=choice.given)
+    contents = contents if curator.guarantee else replace(contents, exposes=kind.exposes)
     if listing is None:
         return Model(contents)
     if published:
@@ -95,6 +111,7 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
 
 def from_catalog(plan: Plan) -> Model:
     """A model that learns from no reader."""
+    plan = replace(plan, model=choice_of(plan.model).name)
     if not kind_named(plan.model).reads_text:
         raise OptionError(f"--model {plan.model} needs a log.")
     if plan.listing is None:

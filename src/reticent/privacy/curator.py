@@ -6,7 +6,7 @@ passes a limit fixed beforehand (Feldman and Zrnic, "Individual Privacy Accounti
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -67,6 +67,15 @@ class Curator:
         passed = noisy > (threshold(self._integer_sigma(share), self.cost.selection_delta) if self.cost else 0)
         passed[:named] = True
         return touched[passed], Noisy(noisy[passed] / BOUND, self.sigma(share))
+
+    def set_aside(self, share: int, *, selects_items: bool = False) -> "Curator":
+        """A curator whose whole budget is this share of ours. It can take over the selection, if one is still due."""
+        self.spend(share)
+        other = Curator(self.guarantee, selects_items=selects_items and self.selects_items and not self._has_selected)
+        self._has_selected |= other.selects_items
+        # Rounded down, so that the parts never add up to more than the whole.
+        other.cost = self.cost and replace(self.cost, rho=self.cost.rho * share / WHOLE_BUDGET * (1 - 1e-12))
+        return other
 
     def half_of_the_noise(self, size: int, share: int) -> NDArray[np.int64]:
         """What each of two servers adds in place of `release`. See `halves`."""

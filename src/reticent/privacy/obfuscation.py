@@ -12,7 +12,7 @@ import math
 from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
@@ -20,8 +20,6 @@ STARS = range(1, 6)
 LOWEST_LIKE = 3
 
 Substitute = Literal["positive", "negative", "neutral", "uniform", "bell-curve", "distribution"]
-
-_CONSTANTS = {"positive": STARS[-1], "negative": STARS[0], "neutral": 3}
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,19 +46,28 @@ class Blur:
     def apply(self, item: str, stars: int, dice: Dice) -> int:
         rate = self.extreme_rate if stars in (STARS[0], STARS[-1]) else self.moderate_rate
         if self.substitute and dice.roll(b"whether", item) < rate:
-            stars = self._substitution(dice.roll(b"which", item))
+            stars = self._substitution(self.substitute, dice.roll(b"which", item))
         return _nearest(stars + self.noise * NormalDist().inv_cdf(dice.roll(b"noise", item)))
 
-    def _substitution(self, roll: float) -> int:
-        if self.substitute in _CONSTANTS:
-            return _CONSTANTS[self.substitute]
-        weights = [1.0] * len(STARS) if self.substitute == "uniform" else self.overall
-        shares = [weight / sum(weights) for weight in weights]
-        if self.substitute != "bell-curve":
-            return STARS[bisect(list(accumulate(shares))[:-1], roll)]
-        mean = sum(share * stars for share, stars in zip(shares, STARS, strict=True))
-        variance = sum(share * (stars - mean) ** 2 for share, stars in zip(shares, STARS, strict=True))
-        return _nearest(mean + math.sqrt(variance) * NormalDist().inv_cdf(roll))
+    def _substitution(self, policy: Substitute, roll: float) -> int:
+        return STARS[bisect(list(accumulate(substitutes(policy, STARS, self.overall)))[:-1], roll)]
+
+
+def substitutes(policy: Substitute, levels: Sequence[float], overall: Sequence[float]) -> list[float]:
+    """The chance that a rating which is replaced becomes each level, given how often everyone gives each."""
+    weights = [1.0] * len(levels) if policy == "uniform" else overall
+    shares = [weight / sum(weights) for weight in weights]
+    if policy in ("uniform", "distribution"):
+        return shares
+    mean, deviation = (levels[0] + levels[-1]) / 2, 0.0
+    if policy == "bell-curve":
+        mean = sum(share * level for share, level in zip(shares, levels, strict=True))
+        deviation = math.sqrt(sum(share * (level - mean) ** 2 for share, level in zip(shares, levels, strict=True)))
+    elif policy != "neutral":
+        mean = levels[-1 if policy == "positive" else 0]
+    cuts = [(lower + upper) / 2 for lower, upper in pairwise(levels)]
+    below = [NormalDist(mean, deviation).cdf(cut) if deviation else float(mean <= cut) for cut in cuts]
+    return [upper - lower for lower, upper in pairwise([0, *below, 1])]
 
 
 def _nearest(rating: float) -> int:

@@ -92,6 +92,7 @@ export async function parse(file: Bytes): Promise<Contents> {
       contents.words = { terms: array(Uint16Array, "terms"), weights: array(Uint8Array, "weights") };
     if (name === "embeddings") contents.embeddings = array(Int8Array, "vectors");
     if (name === "follows") contents.follows = { items: array(Uint32Array, "items"), lifts: array(Int8Array, "lifts") };
+    if (name === "factors") offset = body.length; // these come last, and are only for ratings
   }
   if (offset !== body.length) fail("model", NEWER);
   return contents;

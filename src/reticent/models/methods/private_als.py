@@ -1,0 +1,156 @@
+"""Private alternating least squares (Chien et al., 2021), with each reader's bound shared out by weights that favour
+rare items (Krichene et al., "Multi-Task Differential Privacy Under Distribution Skew", 2023).
+
+A reader's factors p never leave them. Each round releases, for each item, Σ w·p·pᵀ and Σ w·r·p over its readers, and
+the item's factors are the ridge regression that those describe. Ratings are fitted if the log has any, and else likes.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from reticent.data.histories import Histories
+from reticent.models.methods import bounded
+from reticent.models.methods.base import Floats
+from reticent.models.methods.implicit_als import Tastes
+from reticent.models.methods.lesson import Lesson, Positive, Settings, Share
+from reticent.models.methods.offsets import Head, item_offsets
+from reticent.models.methods.ridge import regress
+from reticent.models.methods.survey import Survey
+from reticent.models.sums import Learned
+from reticent.privacy.curator import Curator
+
+_MOST_ITEMS = 3000
+_CLAMP = 1.5  # of a residual, in deviations
+_GRAM_SHARE = 0.12
+
+
+class PrivateAls(Settings, frozen=True):
+    rank: Annotated[int, Meta(ge=1, le=48)] | None = None
+    rounds: Annotated[int, Meta(ge=1, le=10)] | None = None
+    exponent: Share = 0.25
+    """An item's weight is its count to the minus this."""
+    ridge: Positive = 1.0
+    sigmas: Positive = 4.0
+    """How far above one round's noise an item's count must be."""
+    gain: Positive = 0.5
+
+
+@dataclass(frozen=True, repr=False)
+class _Sums:
+    grams: NDArray[np.float64]
+    moments: NDArray[np.float64]
+    sigma: float
+    """Of the moments."""
+
+
+Fit = Callable[[Histories], tuple[Floats, Floats]]
+"""From some histories to each reader's factors, and a target from −1 to 1 for each entry."""
+
+
+def private_als(lesson: Lesson, settings: PrivateAls) -> Learned:
+    survey, curator = (Survey.of_likes if lesson.ratings is None else Survey.of_ratings)(lesson), lesson.curator
+    offsets = None
+    if lesson.ratings is not None:
+        share = curator.remaining - curator.remaining * survey.share_beyond_offsets // 100
+        offsets = item_offsets(survey.head, survey.moments, curator, share)
+    signal = (
+        survey.audience.readers
+        / survey.audience.typical_length**0.5
+        / max(survey.sigma if curator.remaining else 1, 1e-3)
+    )
+    rank = settings.rank or int(np.clip(signal**0.5 / 2, 2, 32))
+    rounds = settings.rounds or int(np.clip(np.log2(signal) / 2, 2, 8))
+    size = 0
+    if curator.remaining:
+        size = int(np.count_nonzero(survey.head.counts[:_MOST_ITEMS] > settings.sigmas * survey.sigma * rounds**0.5))
+    head, rank = survey.head.first(size), min(rank, size // 5)
+    if offsets is not None:
+        return survey.learned(survey.factors(offsets, _on_ratings(survey, head, offsets, rank, rounds, settings)))
+    return survey.learned(_on_likes(survey, head, rank, rounds, settings)) if rank else survey.learned()
+
+
+def _on_ratings(
+    survey: Survey, head: Head, offsets: NDArray[np.float64], rank: int, rounds: int, settings: PrivateAls
+) -> NDArray[np.float64]:
+    """Loadings in deviations, for factors of a reader that vary by 1 each."""
+    loadings, identity = np.random.default_rng().normal(0, 0.1, (len(head), rank)), np.eye(rank)
+
+    def fit(block: Histories) -> tuple[Floats, Floats]:
+        residuals = survey.moments.residuals(block, offsets)
+        return regress(residuals, loadings, identity), residuals.strengths / _CLAMP
+
+    for curator in _rounds(survey.curator, rounds if rank else 0):
+        sums = _release(head, fit, rank, head.counts**-settings.exponent, curator)
+        sizes = np.trace(sums.grams, axis1=1, axis2=2)[:, None, None] / rank
+        ridges = settings.ridge * (0.5 + 60 * sums.sigma**2 / sizes) * identity
+        loadings = np.linalg.solve(sums.grams + ridges, sums.moments[..., None])[..., 0] * (_CLAMP / rank**0.5)
+    return loadings * 2 * settings.gain
+
+
+def _on_likes(survey: Survey, head: Head, rank: int, rounds: int, settings: PrivateAls) -> Tastes:
+    """With the readers' factors as they stand, every cell counts once and each like `gain` times more."""
+    weights = head.counts**-settings.exponent
+    factors = np.random.default_rng().normal(0, 1, (len(head), rank))
+    factors[:, 0] = 1
+
+    def tastes() -> Tastes:
+        turned, values, _ = np.linalg.svd(factors, full_matrices=False)
+        return Tastes.of(head.items, 0.1 * settings.ridge, settings.gain, turned * np.sqrt(values / values[0]))
+
+    def fit(block: Histories) -> tuple[Floats, Floats]:
+        return current.of_readers(replace(block, strengths=np.ones_like(block.strengths))), np.ones_like(
+            block.strengths
+        )
+
+    factors *= head.counts[:, None] ** 0.5
+    for curator in _rounds(survey.curator, rounds):
+        current = tastes()
+        sums = _release(head, fit, rank, weights, curator)
+        grams, moments = sums.grams / weights[:, None, None], sums.moments / weights[:, None]
+        everyone = grams.sum(axis=0) / survey.audience.typical_length
+        noise = (sums.sigma / weights / head.counts * head.counts.mean() * weights.mean()) ** 2
+        ridges = np.trace(everyone) / rank * (0.02 + 0 * noise)[:, None, None] * np.eye(rank)
+        factors = np.linalg.solve(everyone + settings.gain * grams + ridges, moments[..., None])[..., 0]
+        sizes = (sums.moments**2).sum(axis=1)
+        factors *= (sizes / (sizes + rank * sums.sigma**2))[:, None]
+    return tastes()
+
+
+def _rounds(curator: Curator, rounds: int) -> list[Curator]:
+    """Later rounds get more, since an early one only has to find the direction."""
+    parts = list(range(1, min(rounds, curator.remaining // 4) + 1))
+    return [curator.set_aside(max(curator.remaining * part // sum(parts[done:]), 1)) for done, part in enumerate(parts)]
+
+
+def _release(head: Head, fit: Fit, rank: int, weights: NDArray[np.float64], curator: Curator) -> _Sums:
+    rows, columns = np.triu_indices(rank)
+    doubled = np.where(rows == columns, 1, 2**0.5)
+
+    def sums(block: Histories, *, of_grams: bool) -> NDArray[np.int64]:
+        factors, targets = fit(block)
+        factors = factors / np.maximum(np.linalg.norm(factors, axis=1, keepdims=True), 1e-30)
+        shares = bounded.unit_length(bounded.weights_of(block, weights))
+        if of_grams:
+            return bounded.product_sums(shares, len(head), factors[:, rows] * factors[:, columns] * doubled)
+        return bounded.product_sums(bounded.times(shares, targets), len(head), factors)
+
+    cells = curator.release(head.ratings.total(lambda block: sums(block, of_grams=True)), round(100 * _GRAM_SHARE))
+    moments = curator.release(head.ratings.total(lambda block: sums(block, of_grams=False)), curator.remaining)
+    grams = np.zeros((len(head), rank, rank))
+    denoised = _towards_common(cells.values.reshape(len(head), -1), head.counts * weights, cells.sigma)
+    grams[:, rows, columns] = grams[:, columns, rows] = denoised / doubled
+    values, vectors = np.linalg.eigh(grams)
+    grams = vectors * np.maximum(values, 1e-6)[:, None] @ vectors.transpose(0, 2, 1)
+    return _Sums(grams, moments.values.reshape(len(head), rank), moments.sigma)
+
+
+def _towards_common(cells: NDArray[Any], sizes: NDArray[np.float64], sigma: float) -> NDArray[np.float64]:
+    """Items' matrices are much alike but for their size, so each is drawn towards that as far as noise hides it."""
+    common = np.outer(sizes, sizes @ cells / (sizes @ sizes))
+    excess = max(float(((cells - common) ** 2 - sigma**2).mean(axis=1) @ sizes**2 / (sizes**4).sum()), 1e-12)
+    return np.asarray(common + (cells - common) * (1 - sigma**2 / (excess * sizes**2 + sigma**2))[:, None])
