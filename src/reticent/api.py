@@ -99,7 +99,10 @@ def evaluate(
     epsilons: float | Iterable[float | None] | EllipsisType | None = ...,
     delta: float = DEFAULT_DELTA,
     channel: Literal["direct", "split"] = "direct",
-    split: Literal["readers", "time"] | None = None,
+    split: Literal["readers", "rows", "time"] | None = None,
+    folds: int | None = None,
+    obfuscate: str | Sequence[str] = (),
+    rates: Iterable[float] | None = None,
     replay: str | None = None,
     periods: tuple[int, int] | None = None,
     sharers: int | None = None,
@@ -115,7 +118,8 @@ def evaluate(
     """Measure what each model would achieve at each ε, where `None` stands for no privacy.
 
     The figures are exact and so not private. No model leaves this call, and the ledger is not charged. `seed` chooses
-    the split; the noise is drawn afresh `draws` times.
+    the split; the noise is drawn afresh `draws` times. With `folds`, each part of the log is tested in its turn. A
+    model with no guarantee is measured once, and again under each policy in `obfuscate` at each of the `rates`.
 
     With `replay`, a length of time such as "1h", the log is gone through in time order as a server would publish it.
     `periods` are the first and the last to score, and `sharers` is how many readers a day share, if not everyone.
@@ -124,23 +128,26 @@ def evaluate(
     from reticent.engines.local import Job
     from reticent.evaluation.experiment import run_experiment
     from reticent.evaluation.replay import run_replay
+    from reticent.evaluation.sweep import swept
     from reticent.models.training import check_channel
 
     is_replay, reporter = replay is not None, Reporter(quiet)
     protocol = Protocol(
-        split=("replay" if is_replay else "readers") if split is None else split,
+        split=("replay" if is_replay else "readers" if folds is None else "rows") if split is None else split,
         n=(10 if is_replay else 20) if n is None else n,
         draws=(1 if is_replay else 3) if draws is None else draws,
         seed=seed,
         period_seconds=None if replay is None else duration("--replay", replay).total_seconds(),
         periods=periods,
         sharers=sharers,
+        folds=folds,
     )
     if models is ...:
-        models = ("default", "trending" if is_replay else "popularity")
+        models = ("user-knn",) if obfuscate else ("default", "trending" if is_replay else "popularity")
     if epsilons is ...:
         epsilons = (DEFAULT_EPSILON, None) if is_replay else (0.5, 1.0, 2.0, 4.0, 8.0, None)
     names = list(dict.fromkeys([models] if isinstance(models, str) else models))
+    names = swept(names, [obfuscate] if isinstance(obfuscate, str) else obfuscate, rates)
     sweep = dict.fromkeys(epsilons if isinstance(epsilons, Iterable) else [epsilons])
     guarantees = [None if epsilon is None else Guarantee(epsilon, delta) for epsilon in sweep]
     if not names or not guarantees:
@@ -149,5 +156,5 @@ def evaluate(
     job = Job(
         log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel, graph
     )
-    interactions, plan = job.read(reporter, names, need_time=protocol.split != "readers")
+    interactions, plan = job.read(reporter, names, need_time=protocol.split in ("time", "replay"))
     return (run_replay if is_replay else run_experiment)(interactions, plan, names, guarantees, protocol, reporter)

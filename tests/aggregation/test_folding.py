@@ -103,6 +103,6 @@ def test_blocks_add_up_to_the_whole_and_only_listed_likes_count(readers, ids, mo
 @pytest.mark.parametrize("stars", [[5], [3] * 2500, [1, 2, 3, 4, 5, 5, 5]])
 def test_a_reader_s_vote_on_the_stars_is_bounded(stars):
     ratings = {str(item): each for item, each in enumerate(stars)}
-    votes = gathered([ratings], list(ratings)).total_of_all_ratings(star_shares).tolist()
+    votes = gathered([ratings], list(ratings)).with_low_stars().total(star_shares).tolist()
     assert sum(vote**2 for vote in votes) <= BOUND**2
     assert np.array(votes) / BOUND == pytest.approx(np.bincount(stars, minlength=6)[1:] / len(stars))

@@ -3,7 +3,7 @@
 import io
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Protocol, TypeAlias
 
@@ -35,6 +35,7 @@ class Contributions:
     """How many of the first ids are public. The others are up for private selection."""
     blocks: Callable[[], Iterable[Histories]]
     """Their strengths are stars."""
+    lowest: int = LOWEST_LIKE
 
     @classmethod
     def gather(
@@ -49,11 +50,10 @@ class Contributions:
         return cls(ids, len(public_ids), lambda: (Histories(*np.load(io.BytesIO(block)).values()) for block in store))
 
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
-        return self.total_of_all_ratings(lambda block: statistic(block.where(block.strengths >= LOWEST_LIKE)))
+        return total_over(self.blocks(), lambda block: statistic(block.where(block.strengths >= self.lowest)))
 
-    def total_of_all_ratings(self, statistic: Statistic) -> NDArray[np.int64]:
-        """Low stars too."""
-        return total_over(self.blocks(), statistic)
+    def with_low_stars(self) -> "Contributions":
+        return replace(self, lowest=0)
 
 
 def _numbered(stream: Iterator[Reading], numbers: Mapping[str, int]) -> Iterator[Histories]:

@@ -77,7 +77,7 @@ def fold(
 
     before, stars = earlier.for_items(batch.ids), earlier.stars
     if isinstance(batch, Contributions):
-        votes = curator.release(batch.total_of_all_ratings(star_shares), _STARS_SHARE)
+        votes = curator.release(batch.with_low_stars().total(star_shares), _STARS_SHARE)
         stars = stars.plus(votes.values, votes.sigma, step)
     if isinstance(batch, Opened):
         counts = batch.totals.counts()

@@ -16,6 +16,7 @@ from reticent.models.links import Links
 from reticent.models.listing import aged, half_life_of
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import WHOLE_BUDGET, Curator
+from reticent.privacy.obfuscation import STARS
 
 DEFAULT_HALF_LIFE = timedelta(days=30)
 
@@ -23,6 +24,7 @@ _EPOCHS_TO_COMPARE, _TIME_TO_COMPARE = 2, timedelta(days=4)
 _TIME_IF_UNSURE = timedelta(days=14)
 _EPOCHS_OF_GRACE = 3
 _SIGMAS_TO_KEEP = 3
+_CENTRES_SHARE = 65
 _WORTH_OF_BITS = 0.5  # of a reader by the direct channel, since few have just as many pairs as there are ones
 
 
@@ -63,6 +65,8 @@ class Release:
     @property
     def recipe(self) -> str:
         """The kind of model that the epochs learn."""
+        if self.model.name == "typical":
+            return "popularity"
         return "default" if self.head_start else self.model.name
 
     def is_news(self, listing: Contents | None) -> bool:
@@ -89,9 +93,28 @@ class Release:
 
     def after(self, batch: Contributions | Opened, curator: Curator, period: Period) -> "Release":
         """With one more epoch, or this very release if the epoch changes nothing."""
+        if self.model.name != "typical":
+            return self._folded(batch, curator, period)
+        from reticent.aggregation.typical import with_centres
+
+        assert isinstance(batch, Contributions)  # a server refuses it the split channel
+        for_centres = curator.set_aside(curator.remaining * _CENTRES_SHARE // WHOLE_BUDGET)
+        if (counted := self._folded(batch, curator, period)).totals is self.totals:
+            return counted
+        ageing, stars = 0.5 ** ((period.end - period.start) / period.half_life), counted.totals.star_shares()
+        model = with_centres(
+            counted.model, self.model, batch, for_centres, ageing=ageing, mean_stars=float(np.dot(stars, STARS))
+        )
+        return replace(counted, model=model)
+
+    def _folded(self, batch: Contributions | Opened, curator: Curator, period: Period) -> "Release":
         assert curator.guarantee  # a server never runs without privacy
         assert self.model.guarantee
-        guarantee = self.model.guarantee.and_also(curator.guarantee) if self.model.epochs else curator.guarantee
+        guarantee = (
+            self.model.guarantee.and_also(curator.guarantee)
+            if self.model.epochs or self.totals.epochs
+            else curator.guarantee
+        )
         name, enough = self.recipe, enough_readers(curator.guarantee)
         hours, half_lives = ((period.end - period.start) / unit for unit in (HOUR, period.half_life))
         folded = fold(

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="which categories or address prefixes are politics, sex, religion or health: a TOML file, or such as "
         "politics=Elections,health=/wellness/. Until this is given, nothing is shared",
     )
-    add("--model", metavar="FILE", help="start from this model, made by build")
+    add("--model", metavar="FILE", help="start from this model, made by build; or typical, to learn those profiles")
     shared.add_embeddings_option(parser)
 
     add = parser.add_argument_group("feeds").add_argument

@@ -102,6 +102,10 @@ class Histories:
         after = None if self.after is None else np.append(places, np.int32(-1))[self.after]
         return replace(self, items=items, after=after).where(items >= 0)
 
+    def numbered(self, places: NDArray[np.int32]) -> "Histories":
+        """As `renumber`, but nothing is dropped. So the items may no longer all differ."""
+        return replace(self, items=places[self.items])
+
     def readers(self, chosen: NDArray[np.integer[Any]]) -> "Histories":
         """The number −1 gives a reader with no items."""
         lengths = np.where(chosen < 0, 0, self.starts[chosen + 1] - self.starts[chosen])

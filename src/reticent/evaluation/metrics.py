@@ -1,4 +1,4 @@
-"""How good lists of recommendations are. docs/evaluating.md defines each metric.
+"""How good lists and predicted ratings are. docs/evaluating.md defines each metric.
 
 `lists` has a row for each test reader, with −1 in any place that was left empty.
 """
@@ -35,6 +35,19 @@ def next_read(ranks: NDArray[np.intp]) -> dict[str, PerReader]:
     """From where the one wanted item stood in each list, from 1, or 0 if it was not there."""
     hits, places = (ranks > 0).astype(np.float64), np.maximum(ranks, 1)
     return {"hit_rate": hits, "recall": hits, "ndcg": hits / np.log2(places + 1), "mrr": hits / places}
+
+
+def errors(hidden: Histories, predictions: NDArray[np.float32], is_extreme: NDArray[np.bool_]) -> dict[str, PerReader]:
+    """Means over ratings. Each reader's value is that mean plus their pull on it, so that intervals go by readers."""
+    readers, sizes, found = hidden.occupied(), np.abs(predictions - hidden.strengths).astype(np.float64), {}
+    for suffix, among in (("", np.ones_like(is_extreme)), ("_extreme", is_extreme), ("_moderate", ~is_extreme)):
+        counts = readers.reduce(np.add, among.astype(np.float64))
+        for name, power in (("rmse", 2), ("mae", 1)) if among.any() else ():
+            sums = readers.reduce(np.add, sizes**power * among)
+            error = (sums.sum() / counts.sum()) ** (1 / power)
+            pulls = (sums - error**power * counts) / counts.mean()
+            found[name + suffix] = error + pulls / (power * error ** (power - 1) or 1)
+    return found
 
 
 def coverage(lists: Lists, items: int) -> PerReader:

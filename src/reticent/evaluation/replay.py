@@ -130,7 +130,7 @@ def _ranks(site: _Site, name: str, guarantee: Guarantee | None, first: int) -> I
         else:
             places = np.full(len(numbers) + 1, NOTHING, np.int32)
             places[[numbers[item] for item in model.items]] = np.arange(len(model.items))
-            histories, latest = timeline.before(cases)
+            histories, latest, _ = timeline.before(cases)
             queries = Queries(histories.renumber(places), places[latest].astype(np.intp))
             lists = BatchRanker(Model(model).ranker(now=now), site.protocol.n).rank(queries).items
             is_hit = (lists == places[timeline.items[cases], None]) & (lists != NOTHING)

@@ -10,8 +10,10 @@ from reticent.files import FilePath, replacing
 MAX_LIST_LENGTH = 1000
 NOT_PRIVATE = "Not private: these are exact figures about the log. Keep them to those who may see the log itself."
 
+_MAX_FOLDS = 100
 _SPLITS = {
     "readers": "who were left out of training, with a fifth of their likes hidden",
+    "rows": "and the likes among their rows that were left out of training",
     "time": "and what they liked in the last fifth of the log, which was left out of training",
 }
 
@@ -27,6 +29,7 @@ class Protocol:
     periods: tuple[int, int] | None = None
     """The first and the last that are scored."""
     sharers: int | None = None
+    folds: int | None = None
 
     def __post_init__(self) -> None:
         if self.period_seconds:
@@ -34,9 +37,13 @@ class Protocol:
         elif self.periods is not None or self.sharers is not None:
             raise OptionError("--periods and --sharers go only with --replay.")
         elif self.split not in _SPLITS:
-            raise OptionError(f"--split must be readers or time, not {self.split!r}.")
+            raise OptionError(f"--split must be readers, rows or time, not {self.split!r}.")
         if not all(isinstance(number, Integral) for number in (self.n, self.draws, self.seed)):
             raise OptionError("-n, --draws and --seed must be whole numbers.")
+        if self.folds is not None and self.split not in ("readers", "rows"):
+            raise OptionError("--folds goes only with a split by readers or rows.")
+        if self.folds is not None and not (isinstance(self.folds, Integral) and 2 <= self.folds <= _MAX_FOLDS):
+            raise OptionError(f"--folds must be a whole number from 2 to {_MAX_FOLDS}.")
         if not 1 <= self.n <= MAX_LIST_LENGTH:
             raise OptionError(f"-n must be from 1 to {MAX_LIST_LENGTH:,}.")
         if self.draws < 1 or self.seed < 0:
@@ -67,6 +74,9 @@ class Result:
     epsilon: float | None
     """`None` without privacy."""
     metrics: dict[str, Estimate]
+    """Without those that do not apply to the model."""
+    obfuscation: str | None = None
+    rate: float | None = None
 
     @property
     def epsilon_label(self) -> str:
@@ -85,10 +95,24 @@ class Evaluation:
     """In a replay."""
 
     @property
+    def metrics(self) -> list[str]:
+        """Those that any of the results has."""
+        return list(
+            dict.fromkeys(
+                name for result in sorted(self.results, key=lambda row: -len(row.metrics)) for name in result.metrics
+            )
+        )
+
+    @property
+    def has_obfuscation(self) -> bool:
+        return any(result.obfuscation for result in self.results)
+
+    @property
     def method(self) -> str:
         noise = (
             f" Private figures are at δ = {self.delta:g}; draws of noise: {self.protocol.draws}." if self.delta else ""
         )
+        noise += f" Figures are means over {self.protocol.folds} folds." if self.protocol.folds else ""
         if self.protocol.periods and self.protocol.period_seconds:
             (first, last), sharers = self.protocol.periods, self.protocol.sharers
             who = (
@@ -112,6 +136,8 @@ class Evaluation:
             {
                 "model": result.model,
                 "epsilon": result.epsilon,
+                **({"obfuscation": result.obfuscation, "rate": result.rate} if self.has_obfuscation else {}),
+                **dict.fromkeys(self.metrics),
                 **{name: estimate.value for name, estimate in result.metrics.items()},
                 "intervals": {name: [estimate.low, estimate.high] for name, estimate in result.metrics.items()},
             }

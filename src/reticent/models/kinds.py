@@ -81,7 +81,7 @@ KINDS = {
     "rules": _exposing("knn association_rules Rules", _PAIRS),
     "polat-du": _exposing(
         "perturbation perturbed_neighbours Perturbation",
-        "how many rated each item, and sums of noisy ratings over each pair of items, which show what was rated together",
+        "how many rated each item, and sums of noisy ratings for pairs of items, which show what was rated together",
         needs_ratings=True,
         records="perturbed_records",
     ),

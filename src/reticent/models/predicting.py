@@ -16,19 +16,21 @@ from reticent.errors import DataError, OptionError
 from reticent.models.batch import Queries, histories_for, people_of, rectangles
 from reticent.models.contents import Contents
 from reticent.models.matching import matched
+from reticent.models.neighbours import NOTHING
 from reticent.models.ranking import EXCLUDED, Ranker
-from reticent.models.request import History, Ids, id_texts, known_values, number_of, query_of
+from reticent.models.request import History, Ids, id_texts, number_of, numbered_values, query_of
 from reticent.progress import Reporter
 
 
 def ratings_for(
     model: Contents, ratings: Histories, asked: Histories, people: NDArray[np.int32] | None
 ) -> NDArray[np.float32]:
-    """One for each entry of `asked`. Both have the same readers and the model's numbers, with −1 for an unknown item."""
+    """One for each entry of `asked`. Both have the same readers and the model's numbers, with −1 if unknown."""
     assert model.predictor
     predictor, columns = model.predictor, model.predictor.columns(len(model.items))
-    known = replace(ratings, strengths=ratings.strengths.clip(*predictor.ends)).renumber(columns)
-    wanted = replace(asked, items=np.where(columns < 0, np.int32(len(predictor.items)), columns)[asked.items])
+    columns[columns < 0] = other = len(predictor.items)
+    known = replace(ratings, strengths=ratings.strengths.clip(*predictor.ends)).numbered(columns)
+    known, wanted = known if predictor.READS_UNKNOWN else known.where(known.items < other), asked.numbered(columns)
     nobody = np.full(len(ratings), -1, np.int32)
     return np.clip(predictor.predict(known, wanted, nobody if people is None else people), *predictor.ends)
 
@@ -53,8 +55,10 @@ def for_one(model: Contents, ranker: Ranker, history: History, items: Ids, perso
         return list(scores_for(ranker, queries, asked).tolist())
     if not isinstance(history, Mapping) and id_texts(history):
         raise OptionError("This model predicts from ratings. Give them as a mapping from each item to its rating.")
-    given = known_values(history if isinstance(history, Mapping) else {}, model.numbers)
-    return list(ratings_for(model, _one(list(given), list(given.values())), asked, people).tolist())
+    given = numbered_values(history if isinstance(history, Mapping) else {}, model.numbers)
+    unknown = [(item, rating) for item, rating in given if item == NOTHING]
+    distinct = [*((item, rating) for item, rating in dict(given).items() if item != NOTHING), *unknown]
+    return list(ratings_for(model, _one(*np.reshape(distinct, (-1, 2)).T), asked, people).tolist())
 
 
 def _one(items: ArrayLike, strengths: ArrayLike) -> Histories:
@@ -105,7 +109,7 @@ def _ratings(model: Contents, log: Interactions, reporter: Reporter) -> Historie
             "This model predicts ratings from ratings, and the histories have none. Name their column with --rating."
         )
     log, places = matched(log, model)
-    ratings, (low, high) = rated(log).renumber(places), model.predictor.ends
+    ratings, (low, high) = rated(log).numbered(places), model.predictor.ends
     off = np.count_nonzero((ratings.strengths < low) | (ratings.strengths > high))
     if 4 * off > len(ratings.items) > 20:
         raise DataError(

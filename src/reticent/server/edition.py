@@ -86,6 +86,11 @@ class Edition:
     def start_from(self, release: Release) -> None:
         self._started = release, release_columns(release)
 
+    @property
+    def latest(self) -> Release:
+        """What the next epoch will build on."""
+        return self._started[0] if self._started else self.release(self.row.release)
+
     def offer(self) -> Offer | None:
         """`None` if what is published stays as it is."""
         if not (self._has_new_items or self._started or self.columns):

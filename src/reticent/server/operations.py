@@ -74,6 +74,8 @@ def start(
             edition.set_shelf(msgspec.structs.replace(edition.shelf or Shelf(seconds), keep_seconds=seconds))
         if rules.arrangement.second_server and edition.catalog is None:
             raise OptionError("The split channel needs a list of items. Give --catalog or --feed.")
+        if rules.arrangement.second_server and edition.latest.model.name == "typical":
+            raise OptionError("Typical profiles cannot be learned by the split channel. Start from another --model.")
         if edition.own_catalog != earlier or rules.sensitive != edition.earlier_rules.sensitive:
             _refuse_misfit(edition, earlier)
 
@@ -221,4 +223,6 @@ def _start_from(edition: Edition, built: Contents) -> None:
     if current.totals.epochs and built.guarantee and current.model.guarantee:
         built = replace(built, guarantee=built.guarantee.and_also(current.model.guarantee))
     worth = built.readers or (enough_readers(edition.rules.guarantee) if built.epochs else 0)
-    edition.start_from(Release(current.totals, built if worth else replace(built, name="default"), worth))
+    edition.start_from(
+        Release(current.totals, built if worth or built.name == "typical" else replace(built, name="default"), worth)
+    )

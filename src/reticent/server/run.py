@@ -13,10 +13,12 @@ from pathlib import Path
 from starlette.routing import Route
 
 from reticent.aggregation.closing import fewest_countable
+from reticent.aggregation.release import Release
 from reticent.data.embeddings import embed
 from reticent.device.policy import Policy
 from reticent.errors import OptionError, StateError
-from reticent.privacy.accounting import Guarantee
+from reticent.models.contents import Contents
+from reticent.privacy.accounting import NO_READERS, Guarantee
 from reticent.progress import printable
 from reticent.server import operations
 from reticent.server.app import REFRESHING, App
@@ -73,7 +75,7 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
     if rules.embeddings:
         embed([""], rules.embeddings)  # or a wrong name might show only when a feed has something new
     catalog = watched.read() if watched else None
-    built = read_model(settings.model) if settings.model else None
+    built = _first_model(Path(settings.model)) if settings.model else None
     for note in catalog.notes if catalog else ():
         log.info("%s", printable(note))
     with (
@@ -102,6 +104,15 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
         gc.freeze()  # or every few hundred uploads, the collector would walk through all that was imported
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         server.run([listener])
+
+
+def _first_model(path: Path) -> Contents:
+    """The word typical, where no file has that name, is that model with nothing yet learned."""
+    return (
+        Release.first(NO_READERS, "typical").model
+        if path.name == "typical" and not path.is_file()
+        else read_model(path)
+    )
 
 
 def _serve_as_second(settings: Settings) -> None:

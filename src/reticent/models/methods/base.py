@@ -83,6 +83,8 @@ class Predictor(Method):
     TYPES: ClassVar = Method.TYPES | {"ends": "<f4"}
     FIELD: ClassVar = "predictor"
     SCALES_POPULARITY: ClassVar = True
+    READS_UNKNOWN: ClassVar = False
+    """Whether `predict` learns the reader's offset from ratings of unknown items too. If not, it is given none."""
     ends: Floats
     """The lowest and highest rating. Empty if it was learned from a log without any, and only ranks."""
 

@@ -21,6 +21,7 @@ SIZE = 0.2
 """The length of a reader's count, beside their point."""
 
 _HALVES = {True: (0.6, 0.77), False: (0.97, 0.0)}  # by whether there are ratings
+_MET_WEIGHT = 0.05  # in distances, or groups would differ only in what they met
 _OFFSET_SPREAD = 0.4  # of items, in deviations
 
 
@@ -28,6 +29,7 @@ _OFFSET_SPREAD = 0.4  # of items, in deviations
 class Centres(Predictor):
     NAME: ClassVar = "centres"
     TYPES: ClassVar = Predictor.TYPES | {"moments": "<f4", "noise": "<f4", "centres": "<f4"}
+    READS_UNKNOWN: ClassVar = True
     moments: Floats
     """The mean rating, and its deviation."""
     noise: Floats
@@ -60,14 +62,15 @@ class Centres(Predictor):
     def paths(self, points: Histories) -> NDArray[np.intp]:
         """For each point, the nodes from the root to its leaf."""
         left, right = self.centres[1::2], self.centres[2::2]
-        leanings = matrix(points, left.shape[1]) @ (right - left).T - ((right - left) * (right + left)).sum(axis=1) / 2
+        normals = (right - left) * np.repeat(np.array([_MET_WEIGHT, 1], np.float32), len(self.items))
+        leanings = matrix(points, left.shape[1]) @ normals.T - (normals * (right + left)).sum(axis=1) / 2
         paths = np.zeros((len(points), self.depth + 1), np.intp)
         for level in range(self.depth):
             paths[:, level + 1] = 2 * paths[:, level] + 1 + (leanings[np.arange(len(points)), paths[:, level]] > 0)
         return paths
 
     def predict_all(self, ratings: Histories) -> Floats:
-        return offset_to(ratings, self._ratings[self._leaves(ratings)])
+        return offset_to(ratings, self._ratings[self._leaves(ratings.where(ratings.items < len(self.items)))])
 
     def scores(self, seen: Histories, popularity: Floats, people: Places) -> Floats:
         """Popularity, times how much more the reader's group meets and likes the item than everyone does."""
@@ -85,7 +88,8 @@ class Centres(Predictor):
     @cached_property
     def _met(self) -> Floats:
         met = self.centres[:, : len(self.items)]
-        return np.maximum(met, 0.2 * np.maximum(met[0], 1e-9))
+        root = np.maximum(met[0], 0) + np.minimum(self.noise, 1) + np.float32(1e-6)
+        return np.asarray(np.clip(root + met - met[0], 0.2 * root, len(met) * root))
 
     @cached_property
     def _ratings(self) -> Floats:
@@ -97,4 +101,4 @@ class Centres(Predictor):
     @cached_property
     def _lifts(self) -> Floats:
         better = (self._ratings - self._ratings[0])[:, :-1] / self.moments[1]
-        return np.asarray(self._met / self._met[0] * np.exp(0.3 * better), np.float32)
+        return np.asarray(np.sqrt(self._met / self._met[0]) * np.exp(0.3 * better), np.float32)

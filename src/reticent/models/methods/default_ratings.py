@@ -27,7 +27,7 @@ from reticent.models.sums import Learned
 from reticent.privacy.curator import WHOLE_BUDGET, Curator
 
 _RATERS_PER_SIGMA = 60  # with fewer, no item's offset would show
-_COUNT_SHARE, _WEIGHT_SHARE = 8, 0.12
+_COUNT_SHARE, _WEIGHT_SHARE = 14, 0.12
 _LIKES_TO_RATINGS = 0.25  # how far the one count may be from a multiple of the other
 _SIGMAS_FOR_OFFSETS = 14  # a typical count this far above the noise needs the whole budget for offsets
 _LEAST_OFFSET_SHARE, _LEAST_PAIR_SHARE = 15, 30
@@ -38,7 +38,7 @@ _TASTE_GAIN = 1.2
 
 
 class Default(Settings, frozen=True):
-    ratings: Annotated[int, Meta(ge=0, le=90)] = 35
+    ratings: Annotated[int, Meta(ge=0, le=90)] = 40
     """The percentage of the budget that goes to predicting ratings, where the log has any."""
 
 

@@ -15,15 +15,15 @@ from reticent.models.methods.ridge import in_blocks, normal_equations, regress
 from reticent.models.sums import Learned
 
 _BIAS_RIDGES = (5.0, 7.0)  # of readers, of items
-_START = 0.1
+_START, _DOUBT = 0.1, 0.02
 _DRAWS, _BURN_IN = 30, 0.25
 _PRIOR_WEIGHT, _PRIOR_SPREAD = 2, 1.0  # of the normal-Wishart prior
-_ITEM_RIDGE = 30.0
+_ITEM_RIDGE = 200.0
 
 
 class Mf(Exposed, frozen=True):
     rank: Rank = 16
-    ridge: Positive = 13.0
+    ridge: Positive = 12.0
     rounds: Rounds = 8
 
 
@@ -75,10 +75,11 @@ def biased_table(ratings: Histories, items: int, settings: Mf) -> Floats:
     Techniques for Recommender Systems", 2009)."""
     data = _Standard(ratings, items)
     of_readers, of_items = (np.array([bias, *[settings.ridge] * settings.rank]) for bias in _BIAS_RIDGES)
-    rows = data.start(items, settings.rank)
+    # A reader's factors are only estimates. Without allowing for that, those of much-rated items grow unchecked.
+    rows, doubt = data.start(items, settings.rank), np.array([0, *[_DOUBT] * settings.rank])
     for _ in range(settings.rounds):
         readers = regress(_unbiased(data.by_reader, rows), _inputs(rows), np.diag(of_readers))
-        rows = regress(_unbiased(data.by_item, readers), _inputs(readers), np.diag(of_items))
+        rows = regress(_unbiased(data.by_item, readers), _inputs(readers), np.diag(of_items), per_entry=doubt)
     nothing = np.zeros(settings.rank + 1)
     return data.table(rows, nothing, nothing, np.diag(of_readers**-0.5))
 

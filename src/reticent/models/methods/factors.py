@@ -28,6 +28,7 @@ _PAIRS_PER_STEP = 1 << 16
 class Factors(Predictor):
     NAME: ClassVar = "factors"
     TYPES: ClassVar = Predictor.TYPES | {"tables": "<f4"}
+    READS_UNKNOWN: ClassVar = True
     tables: Floats
     """For each draw, a row for each item and a last one for any other: the mean, then L."""
 
@@ -50,7 +51,7 @@ class Factors(Predictor):
             for first in range(0, len(total), _PAIRS_PER_STEP):
                 some = slice(first, first + _PAIRS_PER_STEP)
                 total[some] += np.einsum("ij,ij->i", table.take(asked.items[some], 0), own.take(owners[some], 0))
-        return total / len(self.tables)
+        return total / np.float32(len(self.tables))
 
     def predict_all(self, ratings: Histories) -> Floats:
         return np.asarray(sum(own @ table.T for table, own in self._fitted(ratings)) / len(self.tables))

@@ -18,7 +18,7 @@ _ROUNDS = 20
 _FULL_OVERLAP = 50
 _SEED_CANDIDATES = 200
 _MOST_ITEMS = 20_000
-_LEAF_PRIOR, _ROOT_PRIOR = 25, 5
+_LEAF_PRIOR, _ROOT_PRIOR = 35, 5
 
 
 def typical_profiles(lesson: Lesson) -> Learned:

@@ -56,9 +56,9 @@ class Friends(Method):
         for row, person in enumerate(people.tolist()):
             known = self._graph.readers(np.array([person])).items
             own = np.union1d(seen.between(row, row + 1).liked().items, known)
-            shared = np.bincount(self._graph.readers(own).items, minlength=len(self.items))
-            shared[own] = 0
-            order = np.argsort(-(shared + self._noise(own.astype("<i4").tobytes()) / self.rule[0]))
+            shared = np.bincount(self._graph.readers(own).items, minlength=len(self.items)).astype(np.float64)
+            shared[[*own, person] if person >= 0 else own] = -np.inf
+            order = np.argsort(-(shared + self._noise(own.astype("<i4").tobytes()) / self.rule[0]), kind="stable")
             scores[row, order] = 1 / np.arange(1, len(order) + 1)
             scores[row, [*known, person] if person >= 0 else []] = EXCLUDED
         return scores

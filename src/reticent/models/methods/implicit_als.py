@@ -31,24 +31,27 @@ class Als(Exposed, frozen=True):
 @dataclass(frozen=True, repr=False, eq=False)
 class Tastes(Method):
     NAME: ClassVar = "tastes"
-    TYPES: ClassVar = Method.TYPES | {"ridge_and_gain": "<f4", "factors": "<f4"}
-    ridge_and_gain: Floats
+    TYPES: ClassVar = Method.TYPES | {"rule": "<f4", "factors": "<f4"}
+    rule: Floats
+    """The ridge, the gain, and the weight of popularity as a share of its greatest."""
     factors: Floats
 
     @classmethod
-    def of(cls, items: NDArray[Any], ridge: float, gain: float, factors: NDArray[Any]) -> "Tastes":
-        return cls(items.astype(np.int32), np.array([ridge, gain], np.float32), factors.astype(np.float32))
+    def of(
+        cls, items: NDArray[Any], ridge: float, gain: float, factors: NDArray[Any], popularity: float = 0
+    ) -> "Tastes":
+        return cls(items.astype(np.int32), np.array([ridge, gain, popularity], np.float32), factors.astype(np.float32))
 
     def is_well_formed(self) -> bool:
-        is_rule = self.ridge_and_gain.shape == (2,) and self.ridge_and_gain.min() > 1e-4
+        is_rule = self.rule.shape == (3,) and self.rule[:2].min() > 1e-5
         return bool(is_rule) and is_basis(self.factors, len(self.items))
 
     def of_readers(self, seen: Histories) -> Floats:
-        gain, liked = self.ridge_and_gain[1], seen.liked()
+        gain, liked = self.rule[1], seen.liked()
         return regress(replace(liked, strengths=liked.strengths * (1 + 1 / gain)), self.factors, self._base / gain)
 
     def scores(self, seen: Histories, popularity: Floats, people: Places) -> Floats:
-        return self.of_readers(seen) @ self.factors.T
+        return self.of_readers(seen) @ self.factors.T + self.rule[2] * popularity / (popularity.max(initial=0) or 1)
 
     @cached_property
     def vectors(self) -> Floats:
@@ -57,7 +60,7 @@ class Tastes(Method):
     @cached_property
     def _base(self) -> NDArray[np.float64]:
         precise = self.factors.astype(np.float64)
-        return np.asarray(precise.T @ precise + self.ridge_and_gain[0] * np.eye(precise.shape[1]))
+        return np.asarray(precise.T @ precise + self.rule[0] * np.eye(precise.shape[1]))
 
 
 def implicit_als(lesson: Lesson, settings: Als) -> Learned:

@@ -22,7 +22,7 @@ class ItemKnn(Exposed, frozen=True):
     neighbours: Count | None = None
     centre: Centre = "baseline"
     shrinkage: Amount = 100.0
-    damping: Amount = 0.3
+    damping: Amount = 0.2
     negatives: bool = False
 
     def __post_init__(self) -> None:

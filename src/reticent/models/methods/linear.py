@@ -15,6 +15,7 @@ from reticent.models.sums import Learned
 
 Items = Annotated[int, Meta(ge=2, le=10_000)]
 
+_SPARE_VECTORS = 48
 _DENSE_SHARE = 0.01  # of cells filled, above which a dense product is quicker
 
 
@@ -128,12 +129,17 @@ def truncated_svd(lesson: Lesson, settings: Svd) -> Learned:
     Tasks", 2010), and of z-scores for ratings (Sarwar et al., "Application of Dimensionality Reduction", 2000)."""
     items, liked = lesson.head(lesson.liked, settings.items)
     pairs = gram(replace(liked, strengths=np.ones_like(liked.strengths)), len(items))
-    methods: list[Method] = [Subspace(items, leading_eigenpairs(pairs, settings.rank or few_of(len(items), 32))[1])]
+    methods: list[Method] = [Subspace(items, basis_of(pairs, settings.rank or few_of(len(items), 32)))]
     if lesson.ratings is not None:
         ends, (items, ratings) = lesson.ends, lesson.head(lesson.ratings, settings.items)
         pairs = gram(z_scores(ratings, 0)[2], len(items))
-        methods.append(Projection(items, ends, leading_eigenpairs(pairs, settings.rank or few_of(len(items), 10))[1]))
+        methods.append(Projection(items, ends, basis_of(pairs, settings.rank or few_of(len(items), 10))))
     return lesson.exposing(*methods)
+
+
+def basis_of(pairs: Floats, rank: int) -> Floats:
+    """More eigenvectors are sought than are kept, since the last ones found are the least exact."""
+    return np.ascontiguousarray(leading_eigenpairs(pairs, rank + _SPARE_VECTORS)[1][:, :rank])
 
 
 def few_of(items: int, most: int) -> int:

@@ -18,16 +18,16 @@ from reticent.models.recipes import places_for
 from reticent.models.sums import ranked
 from reticent.privacy.curator import Curator
 
-OFFSET_SPREAD = 0.36
+OFFSET_SPREAD = 0.4
 """Of items about the line, in deviations."""
 READER_OFFSET = 0.45
 """The loading that stands for a reader's own offset."""
 
 _MOST_ITEMS = 10_000
-_LEAST_SIGMAS = 0.25
+_LEAST_SIGMAS, _LEANING = 0.1, 0.25
 _LEAST_LENGTH = 0.8  # a reader whose ratings hardly differ is not scaled up beyond this
-_RESPONSE = 0.9  # of a sum to an offset, after clipping and centring
-_LINE_PRIOR = 0.25
+_RESPONSE = 0.95  # of a sum to an offset, after clipping and centring
+_USUAL_LINE, _LINE_DOUBT = np.array([0, 0.1]), 0.12
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +45,8 @@ class Head:
         order, counts = ranked(noisy)
         size = int(np.count_nonzero(counts[:_MOST_ITEMS] > _LEAST_SIGMAS * sigma))
         places = places_for(order[:size], items)
+        # Of two items with the same estimate, the one with more ratings matters more, so estimates lean upwards.
+        counts = counts + _LEANING * (np.median(noisy.sigma) if size else 0)
         return cls(order[:size], counts[:size], Seen(ratings, lambda block: block.renumber(places)))
 
     def __len__(self) -> int:
@@ -61,8 +63,11 @@ class Head:
 
     def fame(self, sigma: float) -> NDArray[np.float64]:
         """The logarithm of each count, about its mean over ratings. A last entry is for any other item."""
-        logs = np.log(np.append(self.counts, 0) + max(0.4 * sigma, 0.05 * self.typical_count, 1e-9))
-        return np.asarray(logs - logs[:-1] @ self.counts / (self.counts.sum() or 1)) * bool(len(self))
+        logs = np.log(
+            np.append(self.counts, self.counts[-1] / 3 if len(self) else 0)
+            + max(0.4 * sigma, 0.05 * self.typical_count, 1e-9)
+        )
+        return np.asarray(logs - np.average(logs[:-1], weights=self.counts) if len(self) else [0.0])
 
 
 def residual_sums(ratings: Histories, moments: Moments, weights: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -83,7 +88,7 @@ def item_offsets(head: Head, moments: Moments, curator: Curator, share: int) -> 
     variances = sigma**2 + responses**2 * (OFFSET_SPREAD**2 + 0.1 / head.counts)
     line = np.column_stack([np.ones(len(head) + 1), head.fame(sigma)])
     expected = line[:-1] * responses[:, None]
-    gram = expected.T / variances @ expected + np.eye(2) / _LINE_PRIOR**2
-    slopes = np.linalg.solve(gram, expected.T / variances @ noisy.values)
+    gram = expected.T / variances @ expected + np.eye(2) / _LINE_DOUBT**2
+    slopes = np.linalg.solve(gram, expected.T / variances @ noisy.values + _USUAL_LINE / _LINE_DOUBT**2)
     own = OFFSET_SPREAD**2 * responses * (noisy.values - expected @ slopes) / variances
     return np.asarray(moments.deviation * (line @ slopes + np.append(own, 0)))

@@ -12,13 +12,13 @@ import numpy as np
 from reticent.data.histories import Histories
 from reticent.models.methods.base import Floats, Places, Predictor, less, matrix
 from reticent.models.methods.lesson import Amount, Lesson, Rank, Settings
-from reticent.models.methods.linear import Projection, few_of, gram, z_scores
+from reticent.models.methods.linear import Projection, basis_of, few_of, gram, z_scores
 from reticent.models.methods.records import MAX_CELLS, Records
 from reticent.models.spectrum import leading_eigenpairs
 from reticent.models.sums import Learned
 
 _MOST_ITEMS = 2000
-_GUARD, _GUARD_RATERS = 0.3, 30
+_GUARD, _GUARD_RATERS = 0.5, 30
 
 
 class Perturbation(Settings, frozen=True):
@@ -49,7 +49,7 @@ class Products(Predictor):
     raters: Floats
     """How many each item has."""
     products: Floats
-    """A[k, q] = Σ z′[k]·z′[q] over the raters of q. In B, below, a 1 takes the place of z′[q]."""
+    """A[k, q] = Σ z'[k]·z'[q] over the raters of q. In B, below, a 1 takes the place of z'[q]."""
     sums: Floats
 
     def is_well_formed(self) -> bool:
@@ -97,10 +97,10 @@ def perturbed_neighbours(lesson: Lesson, settings: Perturbation) -> Learned:
 
 
 def perturbed_svd(lesson: Lesson, settings: PerturbedSvd) -> Learned:
-    """The eigenvectors of Z′ᵀZ′ − N·s²·I. Its diagonal is all that the server knows of popularity."""
+    """The eigenvectors of Z'ᵀZ' − N·s²·I. Its diagonal is all that the server knows of popularity."""
     ends, (items, _, sent) = lesson.ends, _sent(lesson, settings)
     pairs, counts = gram(sent, len(items)), np.zeros(lesson.size)
     pairs[np.diag_indices(len(items))] -= len(sent) * min(settings.noise, 1e3) ** 2
     counts[items] = np.maximum(pairs.diagonal(), 1e-3)
-    basis = leading_eigenpairs(pairs, settings.rank or few_of(len(items), 10))[1]
+    basis = basis_of(pairs, settings.rank or few_of(len(items), 10))
     return lesson.exposing(Projection(items, ends, basis), counts=counts)

@@ -26,7 +26,12 @@ from reticent.privacy.curator import Curator
 
 _MOST_ITEMS = 3000
 _CLAMP = 1.5  # of a residual, in deviations
-_GRAM_SHARE = 0.12
+_NOISE_RIDGE, _GROWTH = 60, 1.0
+_GRAM_SHARE = 0.06
+_STUB = 0.35  # readers are much alike in their first factor, which would waste their bound
+_ROUND_RIDGE, _ITEM_RIDGE = 0.3, 1.5
+_POPULARITY = 0.15
+_READER_RIDGE = 0.6
 
 
 class PrivateAls(Settings, frozen=True):
@@ -35,9 +40,11 @@ class PrivateAls(Settings, frozen=True):
     exponent: Share = 0.25
     """An item's weight is its count to the minus this."""
     ridge: Positive = 1.0
-    sigmas: Positive = 4.0
+    """As a multiple of the usual one."""
+    sigmas: Positive = 6.0
     """How far above one round's noise an item's count must be."""
-    gain: Positive = 0.5
+    gain: Positive = 3.0
+    """As in `implicit_als`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,8 +70,8 @@ def private_als(lesson: Lesson, settings: PrivateAls) -> Learned:
         / survey.audience.typical_length**0.5
         / max(survey.sigma if curator.remaining else 1, 1e-3)
     )
-    rank = settings.rank or int(np.clip(signal**0.5 / 2, 2, 32))
-    rounds = settings.rounds or int(np.clip(np.log2(signal) / 2, 2, 8))
+    rank = settings.rank or int(np.clip(signal**0.5 / 2.5, 10, 24))
+    rounds = settings.rounds or int(np.clip(np.log2(signal) / 2, 4, 8))
     size = 0
     if curator.remaining:
         size = int(np.count_nonzero(survey.head.counts[:_MOST_ITEMS] > settings.sigmas * survey.sigma * rounds**0.5))
@@ -87,38 +94,40 @@ def _on_ratings(
     for curator in _rounds(survey.curator, rounds if rank else 0):
         sums = _release(head, fit, rank, head.counts**-settings.exponent, curator)
         sizes = np.trace(sums.grams, axis1=1, axis2=2)[:, None, None] / rank
-        ridges = settings.ridge * (0.5 + 60 * sums.sigma**2 / sizes) * identity
-        loadings = np.linalg.solve(sums.grams + ridges, sums.moments[..., None])[..., 0] * (_CLAMP / rank**0.5)
-    return loadings * 2 * settings.gain
+        ridges = settings.ridge * (0.5 + _NOISE_RIDGE * sums.sigma**2 / sizes) * identity
+        loadings = np.linalg.solve(sums.grams + ridges, sums.moments[..., None])[..., 0] * (_CLAMP * _GROWTH / rank**0.5)
+    return loadings
 
 
 def _on_likes(survey: Survey, head: Head, rank: int, rounds: int, settings: PrivateAls) -> Tastes:
     """With the readers' factors as they stand, every cell counts once and each like `gain` times more."""
-    weights = head.counts**-settings.exponent
-    factors = np.random.default_rng().normal(0, 1, (len(head), rank))
-    factors[:, 0] = 1
+    weights = head.counts[:, None] ** -settings.exponent
+    factors = np.random.default_rng().normal(0, 1, (len(head), rank)) * head.counts[:, None] ** 0.5
 
-    def tastes() -> Tastes:
-        turned, values, _ = np.linalg.svd(factors, full_matrices=False)
-        return Tastes.of(head.items, 0.1 * settings.ridge, settings.gain, turned * np.sqrt(values / values[0]))
+    def tastes(ridge: float, popularity: float = 0) -> Tastes:
+        """Popularity is known better from the counts than from any round, and is the first factor."""
+        first = head.counts / np.linalg.norm(head.counts)
+        turned, values, _ = np.linalg.svd(factors - np.outer(first, first @ factors), full_matrices=False)
+        others = (turned * np.sqrt(values / (values[0] or 1)))[:, : rank - 1]
+        return Tastes.of(head.items, ridge, settings.gain, np.column_stack([first, others]), popularity)
 
     def fit(block: Histories) -> tuple[Floats, Floats]:
-        return current.of_readers(replace(block, strengths=np.ones_like(block.strengths))), np.ones_like(
-            block.strengths
-        )
+        own = current.of_readers(replace(block, strengths=np.ones_like(block.strengths)))
+        own[:, 0] *= _STUB
+        return own, np.ones_like(block.strengths)
 
-    factors *= head.counts[:, None] ** 0.5
-    for curator in _rounds(survey.curator, rounds):
-        current = tastes()
-        sums = _release(head, fit, rank, weights, curator)
-        grams, moments = sums.grams / weights[:, None, None], sums.moments / weights[:, None]
+    for done, curator in enumerate(parts := _rounds(survey.curator, rounds), 1):
+        current = tastes(_ROUND_RIDGE)
+        sums = _release(head, fit, rank, weights[:, 0], curator)
+        left, values, right = np.linalg.svd(sums.moments, full_matrices=False)
+        edge = sums.sigma * (len(head) ** 0.5 + rank**0.5)
+        # An early round keeps its weak directions, which may yet grow.
+        shrunk = np.sqrt(np.maximum(values**2 - edge**2, 0 if done == len(parts) else 0.1 * values**2))
+        grams, moments = sums.grams / weights[..., None], left * shrunk @ right / weights
         everyone = grams.sum(axis=0) / survey.audience.typical_length
-        noise = (sums.sigma / weights / head.counts * head.counts.mean() * weights.mean()) ** 2
-        ridges = np.trace(everyone) / rank * (0.02 + 0 * noise)[:, None, None] * np.eye(rank)
-        factors = np.linalg.solve(everyone + settings.gain * grams + ridges, moments[..., None])[..., 0]
-        sizes = (sums.moments**2).sum(axis=1)
-        factors *= (sizes / (sizes + rank * sums.sigma**2))[:, None]
-    return tastes()
+        everyone += _ITEM_RIDGE * np.trace(everyone) / rank * np.eye(rank)
+        factors = np.linalg.solve(everyone + settings.gain * grams, moments[..., None])[..., 0]
+    return tastes(settings.ridge * _READER_RIDGE, _POPULARITY)
 
 
 def _rounds(curator: Curator, rounds: int) -> list[Curator]:

@@ -41,6 +41,7 @@ class Profiles(Predictor):
 
     NAME: ClassVar = "profiles"
     TYPES: ClassVar = Predictor.TYPES | {"nearest": "<i4", "profiles": "<f4"}
+    READS_UNKNOWN: ClassVar = True
     nearest: NDArray[np.int32]
     """How many profiles a history takes."""
     profiles: Floats
@@ -59,10 +60,12 @@ class Profiles(Predictor):
 
     def predict_all(self, ratings: Histories) -> Floats:
         everyone, count = self.profiles[0], int(self.nearest[0])
-        alike = correlations(ratings, self.profiles[1:, :-1] - np.float32(everyone.mean()))[0]
+        alike = correlations(ratings, self.profiles[1:] - np.float32(everyone.mean()))[0]
         best = np.argsort(-alike, axis=1, kind="stable")[:, :count]
-        weights = (np.take_along_axis(alike, best, 1) > 0).astype(np.float32) / count
-        chosen = Histories(np.arange(len(ratings) + 1) * count, best.ravel().astype(np.int32), weights.ravel())
+        weights = (np.take_along_axis(alike, best, 1) > 0) / count
+        chosen = Histories(
+            np.arange(len(ratings) + 1) * count, best.ravel().astype(np.int32), weights.ravel().astype(np.float32)
+        )
         return offset_to(ratings, everyone + matrix(chosen, len(self._departures)) @ self._departures)
 
     @property

@@ -37,9 +37,17 @@ def normal_equations(histories: Histories, table: Floats) -> tuple[Floats, Float
 
 
 def regress(
-    histories: Histories, table: NDArray[Any], precision: NDArray[Any], pull: NDArray[Any] | None = None
+    histories: Histories,
+    table: NDArray[Any],
+    precision: NDArray[Any],
+    pull: NDArray[Any] | None = None,
+    *,
+    per_entry: NDArray[Any] | None = None,
 ) -> Floats:
-    """For each history, the x that solves (precision + Σ v·vᵀ)·x = pull + Σ strength·v. `pull` has a row for each."""
+    """For each history, the x that solves (precision + Σ v·vᵀ)·x = pull + Σ strength·v.
+
+    `pull` has a row for each history. `per_entry` is added to the diagonal once for each of its items.
+    """
     from reticent.models.methods.kernels import solve
 
     vectors, prior = np.array(table, np.float32, order="C"), precision.astype(np.float32)
@@ -47,6 +55,8 @@ def regress(
     def solutions(rows: slice, block: Histories) -> Floats:
         grams, moments = normal_equations(block, vectors)
         grams += prior
+        if per_entry is not None:
+            np.einsum("uii->ui", grams)[...] += np.outer(block.lengths, per_entry)
         if pull is not None:
             moments += pull[rows]
         return solve(grams, moments)

@@ -129,7 +129,7 @@ def _of_sets(measure: int, shared: float, own: float, theirs: float, size: float
 
 @vectorised
 def nearest(sets: Rows, index: Rows, lengths: Array, measure: int, most: int, fewest: int) -> tuple[Array, Array]:
-    """For each set, the rows most like it among those that share `fewest` entries, and how like. Spare weights are 0."""
+    """For each set, the rows most like it among those that share `fewest` entries, and how like. The rest have 0."""
     shared, met = np.zeros(len(lengths), np.int32), np.empty(len(lengths) + 1, np.uint32)
     weights, others = np.zeros((len(sets[0]) - 1, most)), np.zeros((len(sets[0]) - 1, most))
     for row in range(len(weights)):

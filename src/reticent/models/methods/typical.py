@@ -27,6 +27,7 @@ _SEED = 1e-5  # only its direction counts
 _UNKNOWN = 1e3  # as the noise of an item that has not been measured
 _ROUNDS = {True: (1, 1, 2, 3), False: (1,) * 10}  # each one's part of the budget, by whether there is noise
 _SIGMAS_FOR_A_NODE = 4
+_SPREAD = 1.5  # groups differ from the root with a variance that grows as this power of it
 
 
 class Typical(Settings, frozen=True):
@@ -86,7 +87,7 @@ def improved(tree: Centres, ratings: Readers, curator: Curator, share: int) -> C
 
     trust = tree.noise.astype(np.float64) ** 2 / (tree.noise.astype(np.float64) ** 2 + noise[0] ** 2)
     centres = [tree.centres[0] + np.tile(trust, 2) * (means[0] - tree.centres[0])]
-    spread = np.maximum(centres[0][: len(trust)], 1e-9) ** 1.5
+    spread = np.maximum(centres[0][: len(trust)], 1e-9) ** _SPREAD
     for node in range(1, len(means)):
         parent = (node - 1) // 2
         step = tree.centres[node] - tree.centres[parent]

@@ -1,0 +1,105 @@
+import csv
+import json
+
+import polars as pl
+import pytest
+
+import reticent
+from rated import dense_ratings
+from reticent.cli import main
+
+TRAINING, TEST = dense_ratings(80, 20, 0.7)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    TRAINING.write_csv("ratings.csv")
+    TEST.write_csv("pairs.csv")
+
+    def run(words, status=0):
+        assert main(words.split()) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_predict_writes_what_python_gives_and_inspect_says_what_is_exposed(run):
+    assert "NOT PRIVATE" in run("build ratings.csv -o m --no-privacy --model KNN:Similarity=pearson").err
+    run("predict m --histories ratings.csv --pairs pairs.csv -o out.csv")
+    expected = reticent.load("m").predict_all(TRAINING, TEST, quiet=True)
+    assert pl.read_csv("out.csv", schema=expected.schema).equals(expected)
+    figures = json.loads(run("inspect m --json").out)
+    assert (figures["model"], figures["settings"], figures["predicts"]) == ("knn", "similarity=pearson", "ratings")
+    assert "every reader's likes and ratings" in figures["exposes"]
+
+
+def test_pairs_may_be_plain_or_laid_out_as_the_histories_are(run, tmp_path):
+    for table, name in ((TRAINING, "odd.csv"), (TEST, "odd-pairs.csv")):
+        table.select(film="item", stars="rating", who="user").write_csv(name, separator=";")
+    (tmp_path / "bare.txt").write_text("".join(f"{user} {item}\n" for user, item, _ in TEST.iter_rows()))
+    run("build ratings.csv -o m --no-privacy --model mf")
+    expected = run("predict m --histories ratings.csv --pairs pairs.csv").out
+    for pairs in ("pairs.csv", "odd-pairs.csv", "bare.txt"):
+        assert (
+            run(f"predict m --histories odd.csv --user who --item film --rating stars --pairs {pairs}").out == expected
+        )
+
+
+def test_strangers_and_unknown_items_are_predicted_and_counted_and_ids_stay_text(run, tmp_path):
+    (tmp_path / "new.csv").write_text("user,item\n=new,3\n3,007\n")
+    run("build ratings.csv -o m --no-privacy")
+    out, notes = run("predict m --histories ratings.csv --pairs new.csv")
+    rows = list(csv.reader(out.splitlines()))[1:]
+    assert [row[:2] for row in rows] == [["'=new", "3"], ["3", "007"]]
+    for row, (column, value) in zip(rows, [("item", 3), ("user", 3)], strict=True):
+        assert float(row[2]) == pytest.approx(TRAINING.filter(pl.col(column) == value)["rating"].mean(), abs=0.4)
+    assert "no history: 1 of 2" in notes
+    assert "does not know: 1 of 2" in notes
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("build ratings.csv -o x --model ease", "needs --no-privacy"),
+        ("build ratings.csv -o x --no-privacy --model mf --rating none", "needs ratings"),
+        ("build ratings.csv -o x --no-privacy --model knn:k=3", "no setting 'k'. It takes"),
+        ("build ratings.csv -o x --no-privacy --model knn:similarity=dice", "It takes baseline, cosine"),
+        ("build ratings.csv -o x --no-privacy --model mf:rank=0", "cannot use that rank"),
+        ("build ratings.csv -o x --no-privacy --model mf:ridge=nan", "cannot use that ridge"),
+        ("build ratings.csv -o x --no-privacy --model knn:centre=co-rated", "neighbourhoods of readers"),
+        ("build ratings.csv -o x --model popularity:rank=3", "It takes none"),
+        ("evaluate ratings.csv --model default --obfuscate all", "such as user-knn"),
+        ("evaluate ratings.csv --obfuscate random", "It takes positive"),
+        ("evaluate ratings.csv --obfuscate all --rate 50", "cannot use that rate"),
+        ("evaluate ratings.csv --rate 0.5", "only with --obfuscate"),
+        ("evaluate ratings.csv --folds 1", "from 2 to"),
+        ("evaluate ratings.csv --folds 3 --split time", "readers or rows"),
+        ("predict m --histories pairs.csv --rating none --pairs pairs.csv", "histories have none"),
+        ("predict m --histories percent.csv --pairs pairs.csv", "knows ratings from 1 to 5"),
+        ("predict m --histories ratings.csv --pairs pairs.csv -o pairs.csv", "pairs.csv"),
+    ],
+)
+def test_a_mistake_is_named(run, words, cause):
+    TRAINING.with_columns(pl.col("rating") * 20).write_csv("percent.csv")
+    run("build ratings.csv -o m --no-privacy --model svd")
+    assert cause in run(words, 2).err
+
+
+def test_evaluate_shows_lists_ratings_and_privacy_for_the_models_that_have_them(run, tmp_path):
+    words = "evaluate ratings.csv --model ease mf means --epsilon 2 --folds 3"
+    ease, mf, means = json.loads(run(f"{words} --json --report r.html").out)["results"]
+    assert (ease["epsilon"], ease["rmse"], mf["epsilon"], means["epsilon"], means["entropy"]) == (
+        None,
+        None,
+        None,
+        2,
+        None,
+    )
+    assert mf["intervals"]["rmse"][0] < mf["rmse"] < mf["intervals"]["rmse"][1]
+    assert "Anonymity set" in (tmp_path / "r.html").read_text()
+    assert [line.split()[2] for line in run(words).out.splitlines() if line.startswith("model ")] == [
+        "recall",
+        "rmse",
+        "entropy",
+    ]
