@@ -23,6 +23,8 @@ web: $(NODE_MODULES)
 benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/methods.py
+	$(BIN)/python benchmarks/rivals.py
 	$(BIN)/python benchmarks/news.py
 	$(BIN)/python benchmarks/content.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py

@@ -32,9 +32,9 @@ _LIKES_TO_RATINGS = 0.25  # how far the one count may be from a multiple of the 
 _SIGMAS_FOR_OFFSETS = 14  # a typical count this far above the noise needs the whole budget for offsets
 _LEAST_OFFSET_SHARE, _LEAST_PAIR_SHARE = 15, 30
 _MOST_PAIRED, _MOST_TASTES = 1500, 24
-_SIGMAS_TO_PAIR = 1.0
+_SIGMAS_TO_PAIR = 1.8
 _CONSENSUS, _FAME = 0.4, 0.08  # loadings
-_TASTE_GAIN = 1.2
+_TASTE_GAIN = 1.1
 
 
 class Default(Settings, frozen=True):

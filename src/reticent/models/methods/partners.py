@@ -14,6 +14,8 @@ from reticent.models.methods.ridge import in_blocks
 
 MAX_NEIGHBOURS = 2000
 
+_COSINE, _PARTNERS_FOR_REASONS = 1, 100
+
 
 def nearest(
     sets: Histories, index: Histories, others: Histories, measure: int, most: int, fewest: int = 1
@@ -63,15 +65,15 @@ class Partners(Method):
         return scores.reshape(len(seen), len(self.items))
 
     def affinity(self, own: Places, chosen: Places) -> Floats:
-        pulls = np.empty((*chosen.shape, own.shape[1]), np.float32)
-        for row, (items, columns) in enumerate(zip(own, chosen, strict=True)):
-            pulls[row] = self._table[items][:, columns].toarray().T
-        return pulls
+        rows, columns = np.broadcast_arrays(own[:, None].clip(0), chosen[..., None].clip(0))
+        return np.asarray(self._table[rows.ravel(), columns.ravel()]).reshape(rows.shape)
 
     @cached_property
     def _table(self) -> "csr_array[np.float32]":
         starts = np.arange(len(self.items) + 1) * self.partners.shape[1]
-        return matrix(Histories(starts, self.partners.ravel(), self.weights.ravel()), len(self.items))
+        table = matrix(Histories(starts, self.partners.flatten(), self.weights.flatten()), len(self.items))
+        table.sum_duplicates()
+        return table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -95,11 +97,9 @@ class Peers(Method):
         return np.asarray((matrix(neighbours, len(self._everyone)) @ self._likes).toarray())
 
     def affinity(self, own: Places, chosen: Places) -> Floats:
-        """The cosine between the two items' readers."""
-        pulls = np.empty((*chosen.shape, own.shape[1]), np.float32)
-        for row, (items, columns) in enumerate(zip(own, chosen, strict=True)):
-            pulls[row] = (self._unit_readers[columns] @ self._unit_readers[items].T).toarray()
-        return pulls
+        """The cosine between the two items' readers, where either is among the other's nearest."""
+        forward, backward = self._partners.affinity(own, chosen), self._partners.affinity(chosen, own)
+        return np.maximum(forward, backward.transpose(0, 2, 1))
 
     @cached_property
     def _everyone(self) -> Histories:
@@ -114,6 +114,5 @@ class Peers(Method):
         return matrix(self._everyone, len(self.items))
 
     @cached_property
-    def _unit_readers(self) -> "csr_array[np.float32]":
-        lengths = np.maximum(self._readers.lengths, 1).astype(np.float32)
-        return matrix(self._readers, len(self._everyone), self._readers.spread(lengths**-0.5))
+    def _partners(self) -> Partners:
+        return Partners.of(self.items, self._everyone, _COSINE, _PARTNERS_FOR_REASONS, 1, by_greatest=False)

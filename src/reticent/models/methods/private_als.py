@@ -25,8 +25,8 @@ from reticent.models.sums import Learned
 from reticent.privacy.curator import Curator
 
 _MOST_ITEMS = 3000
-_CLAMP = 1.5  # of a residual, in deviations
-_NOISE_RIDGE, _GROWTH = 60, 1.0
+_CLAMP = 1.2  # of a residual, in deviations
+_NOISE_RIDGE = 12
 _GRAM_SHARE = 0.06
 _STUB = 0.35  # readers are much alike in their first factor, which would waste their bound
 _ROUND_RIDGE, _ITEM_RIDGE = 0.3, 1.5
@@ -41,7 +41,7 @@ class PrivateAls(Settings, frozen=True):
     """An item's weight is its count to the minus this."""
     ridge: Positive = 1.0
     """As a multiple of the usual one."""
-    sigmas: Positive = 6.0
+    sigmas: Positive | None = None
     """How far above one round's noise an item's count must be."""
     gain: Positive = 3.0
     """As in `implicit_als`."""
@@ -70,11 +70,11 @@ def private_als(lesson: Lesson, settings: PrivateAls) -> Learned:
         / survey.audience.typical_length**0.5
         / max(survey.sigma if curator.remaining else 1, 1e-3)
     )
-    rank = settings.rank or int(np.clip(signal**0.5 / 2.5, 10, 24))
+    rank = settings.rank or int(np.clip(signal**0.5 / 2.5, 10, 24 if offsets is None else 10))
     rounds = settings.rounds or int(np.clip(np.log2(signal) / 2, 4, 8))
-    size = 0
+    size, sigmas = 0, settings.sigmas or (6 if offsets is None else 3)
     if curator.remaining:
-        size = int(np.count_nonzero(survey.head.counts[:_MOST_ITEMS] > settings.sigmas * survey.sigma * rounds**0.5))
+        size = int(np.count_nonzero(survey.head.counts[:_MOST_ITEMS] > sigmas * survey.sigma * rounds**0.5))
     head, rank = survey.head.first(size), min(rank, size // 5)
     if offsets is not None:
         return survey.learned(survey.factors(offsets, _on_ratings(survey, head, offsets, rank, rounds, settings)))
@@ -95,7 +95,7 @@ def _on_ratings(
         sums = _release(head, fit, rank, head.counts**-settings.exponent, curator)
         sizes = np.trace(sums.grams, axis1=1, axis2=2)[:, None, None] / rank
         ridges = settings.ridge * (0.5 + _NOISE_RIDGE * sums.sigma**2 / sizes) * identity
-        loadings = np.linalg.solve(sums.grams + ridges, sums.moments[..., None])[..., 0] * (_CLAMP * _GROWTH / rank**0.5)
+        loadings = np.linalg.solve(sums.grams + ridges, sums.moments[..., None])[..., 0] * (_CLAMP / rank**0.5)
     return loadings
 
 
