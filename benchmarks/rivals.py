@@ -93,7 +93,7 @@ def report_speed() -> None:
         return recall(pl.DataFrame({"user": np.repeat(users, 20), "item": items.ravel()}))
 
     def implicit_lists() -> float:
-        table = sparse.csr_matrix((np.ones(len(likes), np.float32), (likes["user"], likes["item"])))
+        table = sparse.csr_matrix((np.ones(len(likes), np.float32), tuple(likes.to_numpy().T)))
         with threadpool_limits(1, "blas"):
             model = AlternatingLeastSquares(factors=64, regularization=30, alpha=4, iterations=15, random_state=0)
             model.fit(table, show_progress=False)
