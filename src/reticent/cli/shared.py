@@ -35,7 +35,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
     group.add_argument("--layout", choices=get_args(Layout), help="if not one row for each event")
     group.add_argument("--missing", metavar="VALUE", help="in the wide layout, what stands for not rated")
     group.add_argument("--skip-columns", metavar="N", type=int, help="in the wide layout, leading columns to pass over")
-    _add_dialect_options(group, "")
+    add_dialect_options(group, "")
 
 
 def add_training_options(parser: ArgumentParser, *, needs_log: bool = True) -> None:
@@ -67,7 +67,7 @@ def add_catalog_options(parser: ArgumentParser) -> None:
         group.add_argument(f"--catalog-{role}", metavar="COLUMN", help=meaning)
     group.add_argument("--catalog-time-format", metavar="FORMAT", help="a strftime pattern, or s, ms, us, ns or excel")
     group.add_argument("--catalog-decimal", metavar="MARK", help="a point or a comma, for prices such as 1,299")
-    _add_dialect_options(group, "catalog-")
+    add_dialect_options(group, "catalog-")
 
 
 def add_embeddings_option(parser: ArgumentParser) -> None:
@@ -112,6 +112,7 @@ def opened(path: str | None) -> AbstractContextManager[BinaryIO]:
 
 
 def _add_dialect_options(group: Any, prefix: str) -> None:
+def add_dialect_options(group: Any, prefix: str) -> None:
     group.add_argument(f"--{prefix}separator", metavar="TEXT", help="between cells, if not a usual one")
     group.add_argument(f"--{prefix}header", action=BooleanOptionalAction, help="whether a row names the columns")
     group.add_argument(f"--{prefix}encoding", metavar="NAME", help="default: utf-8")
