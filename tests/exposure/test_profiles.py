@@ -18,6 +18,7 @@ def shown(score, table, **options):
         "1,1,1\n1,0,0\n0,0,0\n0,0,1\n",
         "0,1,2\n1,1,1\n1,0,0\n0,0,0\n0,0,1\n",
         "1 1 1 1\n2 1 0 0\n3 0 0 0\n4 0 0 1\n",
+        "who,a,b,c\n1,1,1,1\n2,1,0,0\n3,0,0,0\n4,0,0,1\n",
         "name,email,phone\n1,1,1\n1,0,0\n0,0,0\n0,0,1\n",
         "member,q1,q2,\n1.0,1.0,1.0,\n1.0,,,\n0.0,NA,0.0,\n0.0,0.0,1.0,\n",
         ",a,b,c\n1,x,x,x\n2,x,,\n3,,,\n4,,,x\n",
@@ -36,6 +37,8 @@ def test_the_same_profiles_as_people_write_them(score, table):
     ("table", "expected"),
     [
         ("name,city,job\nAnn,Oslo,\nBo,Rome,vet\n", {"Ann": 1, "Bo": 2}),
+        ("job,city,name\n,Oslo,Ann\nvet,Rome,Bo\n", {"Ann": 1, "Bo": 2}),
+        ("a,b\n0.00E+00,1e0\n\uff11,1\n", {"1": 1, "2": 2}),
         ("who,email,phone\n007,1,0\n7,1,1\n", {"007": 1, "7": 2}),
         ("ann,public,only me\nbo,only me,only me\n", {"ann": 1, "bo": 0}),
         ("city,job\nOslo,\nRome,vet\n", {"1": 1, "2": 2}),
@@ -74,6 +77,7 @@ def test_snap_features_are_grouped_by_the_names_beside_them(score, tmp_path):
     ("table", "cause"),
     [
         ("user,a\nsecret1,friends\nsecret2,frends\nsecret3,public\n", "line 3, the cell under a is none"),
+        ("user,a,b\nx,friends,friends\ny,public,ich\nz,public,ich\n", "line 3, the cell under b is none"),
         ("a,b\n0,1\n1,9\n1,0\n", "line 3, the cell under b is none"),
         ("a,b\n0,1\n1,-1\n1,0\n", "line 3, the cell under b is none"),
         ("a,b\n0.5,0.1\n0.0,0.25\n", "--levels"),

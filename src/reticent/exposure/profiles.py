@@ -50,7 +50,7 @@ class Profiles:
 
     @property
     def visibility(self) -> Floats:
-        return np.asarray(self.levels / self.top)
+        return self.levels.astype(np.float64) / self.top
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
@@ -60,7 +60,7 @@ class Profiles:
     @property
     def shares_below(self) -> Floats:
         """Attributes by levels 1 to `top`: the share of people who stay below each."""
-        return self.counts.cumsum(axis=1, dtype=np.float64)[:, :-1] / len(self.ids)
+        return np.asarray(self.counts.cumsum(axis=1)[:, :-1] / len(self.ids))
 
 
 def read_profiles(
@@ -111,11 +111,11 @@ def _people(sheets: list[Sheet]) -> Coded:
 
 def _joined(sheets: list[Sheet]) -> dict[str, Coded]:
     """Each attribute over the rows of all sheets, with null for every way of writing a blank."""
-    by_name = [{words.spelled(name): column for name, column in sheet.columns.items()} for sheet in sheets]
+    by_name = [{name.casefold(): column for name, column in sheet.columns.items()} for sheet in sheets]
     blanks = [Coded(pl.Series([None], dtype=pl.String), np.zeros(len(sheet.lines), np.int32)) for sheet in sheets]
     labels: dict[str, str] = {}
     for name in (name for sheet in sheets for name in sheet.columns):
-        labels.setdefault(words.spelled(name), name)
+        labels.setdefault(name.casefold(), name)
     joined = {}
     for key, label in labels.items():
         parts = [columns.get(key, blank) for columns, blank in zip(by_name, blanks, strict=True)]

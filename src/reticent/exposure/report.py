@@ -42,7 +42,11 @@ def render(exposure: "Exposure", inputs: Inputs, person: str | None) -> str:
         element("p", "The share of profiles that chose each audience."),
         _who_sees(profiles, audiences),
         element("h2", "Suggested settings"),
-        element("p", "As each attribute's default, the widest audience that more than half of people already allow."),
+        element(
+            "p",
+            "As each attribute's default, the widest audience that more than half of people already allow. "
+            "The figures count profiles.",
+        ),
         _settings(exposure.attributes),
         element("h2", "Scores"),
         _histogram(exposure.scores["score"].to_numpy()),
@@ -62,16 +66,16 @@ def _who_sees(profiles: Profiles, audiences: Floats | None) -> Html:
         for attribute, counts in zip(profiles.attributes, profiles.counts, strict=True)
     ]
     if audiences is not None:
-        headings.append("Mean people who can look")
+        headings.append("Mean audience")
         for row, levels in zip(rows, profiles.levels.T, strict=True):
             row.append(f"{audiences[np.arange(len(levels)), levels].mean():,.1f}")
     return table(headings, rows)
 
 
 def _settings(attributes: pl.DataFrame) -> Html:
-    headings = {"attribute": "Attribute", "suggested": "Suggested", "more_open": "Profiles that are more open"}
+    headings = {"attribute": "Attribute", "suggested": "Suggested", "more_open": "Now more open"}
     if "best_to_hide_for" in attributes.columns:
-        headings["best_to_hide_for"] = "Profiles for which hiding it helps most"
+        headings["best_to_hide_for"] = "Best to hide for"
     rows = attributes.select(list(headings)).sort(list(headings)[-1], descending=True, maintain_order=True).rows()
     return table(list(headings.values()), ([_figure(cell) for cell in row] for row in rows))
 

@@ -1,7 +1,7 @@
 """What the cells of a table mean: levels of disclosure on some scale, or the attributes' own values."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,10 @@ def find_scale(columns: Mapping[str, Coded], levels: Sequence[str] | None) -> Sc
     def seen(ranks: Mapping[str, int]) -> set[str]:
         return {word for name in written_in(ranks) for word in tallies[name] if word in ranks}
 
+    def using(telling: Set[str]) -> frozenset[str]:
+        """These hold levels however many of their other cells are wrong."""
+        return frozenset(name for name, tally in tallies.items() if tally.keys() & telling)
+
     if levels is not None:
         ranks = {words.spelled(str(word)): rank for rank, word in enumerate(levels)}
         if isinstance(levels, str) or not 2 <= len(ranks) == len(levels) <= words.MAX_LEVEL + 1:
@@ -60,11 +64,11 @@ def find_scale(columns: Mapping[str, Coded], levels: Sequence[str] | None) -> Sc
     ):
         # Among values, a column of yes and no is a value too.
         chosen = written_in(audiences if 2 * len(written_in(audiences)) > len(used) else words.AUDIENCES)
-        return Scale(words.AUDIENCE_NAMES, audiences, chosen)
+        return Scale(words.AUDIENCE_NAMES, audiences, chosen | using(words.SURELY_AUDIENCES - set(words.WITHHELD)))
     if 2 * len(written_in(words.ANSWERS)) > len(used) and len(answers := seen(words.ANSWERS)) > 1:
         by_rank = {words.ANSWERS[word]: word for word in sorted(answers, key=lambda word: (words.ANSWERS[word], word))}
         ranks = {word: list(by_rank).index(words.ANSWERS[word]) for word in answers}
-        return Scale(tuple(by_rank.values()), ranks, written_in(ranks))
+        return Scale(tuple(by_rank.values()), ranks, using(answers))
     _refuse_unknown_scale(columns, list(tallies.values()), len(used))
     return VALUES
 

@@ -101,21 +101,17 @@ def _id_column(table: Table, columns: list[Coded], user: str | None) -> int | No
             return at
     if table.name.endswith(".feat"):
         return 0
-    if (
-        table.header
-        and names.matches(_NAME, table.header[0])
-        and not _holds_levels(first)
-        and not first.values.has_nulls()
-    ):
-        return 0
+    for at, name in enumerate(table.header or ()):
+        if names.matches(_NAME, name) and columns[at].values.count() == rows and not _holds_levels(columns[at]):
+            return at
     if first.values.count() < rows:
         return None
     if not _holds_levels(first):
         return 0 if rows >= _ENOUGH_TO_TELL or not table.header or all(map(_holds_levels, columns[1:])) else None
-    # A few small numbers, all different: ids if they are unnamed and outgrow every level beside them.
+    # A few small numbers, all different: ids if they outgrow every level beside them, and clearly so if named.
     tops = [column.values.cast(pl.Int64, strict=False).fill_null(0).to_numpy().max() for column in columns]
     is_unnamed = not table.header or names.matches(f"{_ID}|{_NAME}", table.header[0])
-    return 0 if is_unnamed and tops[0] > max(tops[1:], default=MAX_LEVEL) else None
+    return 0 if tops[0] > max(tops[1:], default=MAX_LEVEL) + (0 if is_unnamed else 1) else None
 
 
 def _holds_levels(column: Coded) -> bool:

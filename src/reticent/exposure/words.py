@@ -1,6 +1,7 @@
 """The words in which people write how far something is disclosed. Each vocabulary gives a word its rank."""
 
 import re
+from unicodedata import normalize
 
 BLANKS = ("na", "n/a", "#n/a", "nan", "null", "\\n", "-", "–", "?", "undisclosed", "not disclosed", "prefer not to say")
 WITHHELD = ("hidden", "only me")  # among values; "private" may be a kind of school or employer
@@ -51,7 +52,10 @@ ANSWERS = (
 
 def spelled(cell: str) -> str:
     """`Only_Me` is `only me`, and `1.0` is `1`."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", cell.strip().casefold()))
+    text = normalize("NFKC", cell).casefold().strip().rstrip(".")
+    if re.fullmatch(r"(0|[1-9]\d*)([.,]\d+)?(e[+-]?\d+)?", text):
+        return f"{float(text.replace(',', '.')):.15g}"
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", text)
 
 
 def is_level(cell: str) -> bool:
