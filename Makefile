@@ -27,6 +27,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/rivals.py
 	$(BIN)/python benchmarks/news.py
 	$(BIN)/python benchmarks/content.py
+	$(BIN)/python benchmarks/exposure.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
