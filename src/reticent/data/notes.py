@@ -42,6 +42,11 @@ class Notes:
         if self._malformed > min(kept, max(10, (kept + self._malformed) // 10)):
             raise DataError(" ".join(["Too many rows are malformed.", *self._outcomes(), advice]))
 
+    def require_all(self, advice: str) -> None:
+        """For a result that even one skipped row would put in doubt."""
+        if self._malformed:
+            raise DataError(" ".join([*self._outcomes(), advice]))
+
     def all(self) -> tuple[str, ...]:
         return (*self._remarks, *self._outcomes())
 

@@ -25,6 +25,10 @@ def write_csv(frames: Iterable["pl.DataFrame"], out: BinaryIO) -> None:
     import polars as pl
 
     for number, frame in enumerate(frames):
+        if number == 0:
+            write_rows([frame.columns], out)
+        frame = frame.clone()
+        frame.columns = list(map(str, range(frame.width)))  # Polars takes a name such as ^a$ for a pattern
         for name, dtype in frame.schema.items():
             if dtype in (pl.String, pl.Categorical, pl.Enum):
                 text = frame[name].cast(pl.String)
@@ -32,7 +36,7 @@ def write_csv(frames: Iterable["pl.DataFrame"], out: BinaryIO) -> None:
                     frame = frame.with_columns(text.replace(risky, [_escaped(cell) for cell in risky]))
         # Polars would turn a full disk or a closed pipe into an error of its own.
         buffer = io.BytesIO()
-        frame.write_csv(buffer, include_header=number == 0)
+        frame.write_csv(buffer, include_header=False)
         out.write(buffer.getbuffer())
 
 
