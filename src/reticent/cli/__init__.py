@@ -17,6 +17,11 @@ from reticent.errors import OptionError, ReticentError
 from reticent.progress import printable
 
 _COMMANDS = (demo, build, recommend, inspect, evaluate, exposure, ledger, serve, relay, web, pictures)
+from reticent.cli import anonymize, build, demo, evaluate, inspect, ledger, pictures, recommend, relay, serve, web
+from reticent.errors import OptionError, ReticentError
+from reticent.progress import printable
+
+_COMMANDS = (demo, build, recommend, inspect, evaluate, ledger, serve, relay, web, pictures, anonymize)
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
