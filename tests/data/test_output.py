@@ -23,3 +23,9 @@ def test_formulas_are_escaped_and_nothing_else():
 def test_many_frames_have_one_header():
     frame = pl.DataFrame({"user": ["u"], "rank": [1]})
     assert written(frame.clear(), frame, frame) == [["user", "rank"], ["u", "1"], ["u", "1"]]
+
+
+def test_a_column_name_stays_text():
+    out = io.BytesIO()
+    write_csv([pl.DataFrame({"=sum": ["=1"], "^a.*$": ["b"]})], out)
+    assert out.getvalue() == b"'=sum,^a.*$\n'=1,b\n"

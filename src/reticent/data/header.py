@@ -49,7 +49,8 @@ def find_separator(lines: Sequence[str], dialect: Dialect) -> str:
     def evidence(separator: str) -> tuple[bool, float]:
         rows = [split_line(line, separator) for line in filled]
         width, count = Counter(map(len, rows)).most_common(1)[0]
-        has_header = any(names_key_columns(row, dialect) for row in rows[:MAX_ROWS_ABOVE_HEADER])
+        top = [] if dialect.header is False else rows[:MAX_ROWS_ABOVE_HEADER]
+        has_header = any(names_key_columns(row, dialect) for row in top)
         return has_header, round(count / len(rows), 1) if width > 1 else 0
 
     best = max(_SEPARATORS, key=evidence)
