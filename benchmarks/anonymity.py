@@ -60,18 +60,8 @@ def beside_anjana(environment: Path, out: Path) -> None:
         process(sys.executable, "-m", "venv", environment)
         process(environment / "bin" / "pip", "install", "anjana")
     peer = [environment / "bin" / "python", Path(__file__).with_name("anonymity_peer.py"), ADULT, out]
-    command = [
-        sys.executable,
-        "-m",
-        "reticent",
-        "anonymize",
-        ADULT / "adult.csv",
-        "--quasi",
-        ",".join(QUASI),
-        "-o",
-        out,
-    ]
-    command += ["--sensitive", "occupation", "--hierarchies", ADULT / "hierarchies"]
+    command = [sys.executable, "-m", "reticent", "anonymize", ADULT / "adult.csv", "-o", out]
+    command += ["--quasi", ",".join(QUASI), "--sensitive", "occupation", "--hierarchies", ADULT / "hierarchies"]
     timed(ADULT / "adult.csv", out, **SETTINGS, k=10)  # compiles
     print_heading("Demand", "Penalty", "anjana's", "Seconds", "anjana's", "Speed", "As a process", "anjana's")
     for demands in DEMANDS:

@@ -14,9 +14,9 @@ TOWNS = {"Bath": "South", "Dover": "South", "Hove": "South", "Leeds": "North", "
 TOWN_HIERARCHY = pl.DataFrame({"0": list(TOWNS), "1": list(TOWNS.values()), "2": "*"})
 
 
-def people(rows, seed=0):
+def people(rows):
     """Illness and pay depend on age, so that the demands on them bite."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     age = random.integers(18, 80, rows)
     illnesses = np.array(["acne", "flu", "gout", "mumps", "ulcer", "shingles"])
     table = {

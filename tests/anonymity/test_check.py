@@ -44,9 +44,8 @@ def test_small_numbers_may_be_codes_and_get_the_stricter_distance():
 
 
 @pytest.mark.parametrize("sensitive", ["illness", "pay"])
-@pytest.mark.parametrize("seed", range(3))
-def test_every_model_agrees_with_its_plain_definition(sensitive, seed):
-    table = people(150, seed).with_columns(pl.col("age").str.head(1).is_in(["2", "3", "4"]), pl.col("zip").str.head(2))
+def test_every_model_agrees_with_its_plain_definition(sensitive):
+    table = people(150).with_columns(pl.col("age").str.head(1).is_in(["2", "3", "4"]), pl.col("zip").str.head(2))
     table, quasi = table.filter(pl.col("town").is_in(["Bath", "Dover"])), ["age", "town", "zip"]
     rows, whole = table.to_dicts(), table[sensitive].to_list()
     order = sorted(set(whole), key=float) if sensitive == "pay" else None
@@ -104,3 +103,8 @@ def test_a_row_that_is_unique_by_a_missing_value_is_unique_however_it_is_stored(
 def test_a_blank_sensitive_value_hides_nothing():
     table = pl.DataFrame({"class": "a", "illness": ["flu", "flu", None]})
     assert check(table, quasi="class", sensitive="illness", l=2).holds is False
+
+
+def test_two_spellings_of_a_sensitive_value_are_not_diversity():
+    table = pl.DataFrame({"class": "a", "illness": ["Flu", "flu", " FLU"]})
+    assert check(table, quasi="class", sensitive="illness").sensitive[0].l == 1

@@ -28,8 +28,11 @@ def release_of(table=TABLE, quasi=QUASI, **options):
     return anonymize(table, quasi=quasi, quiet=True, **options)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("sensitive", "demands"), DEMANDS)
+@pytest.mark.parametrize(
+    ("method", "sensitive", "demands"),
+    # Only local recoding has its own statement of each demand.
+    [(method, *case) for method in METHODS for case in (DEMANDS if method == "local" else DEMANDS[1::3])],
+)
 def test_the_file_meets_the_demands_covers_each_value_and_has_the_stated_penalty(method, sensitive, demands, tmp_path):
     weights, quasi = WEIGHTS if "min_weight" in demands else None, QUASI[: 4 if method == "local" else 3]
     options = {"sensitive": sensitive, "weights": weights, "hierarchies": {"town": TOWN_HIERARCHY}, **demands}

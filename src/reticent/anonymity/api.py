@@ -78,6 +78,9 @@ def _remarks(columns: Columns, domains: list[Domain]) -> list[str]:
     for kind, how in _KINDS.items():
         if names := [domain.column.name for domain in domains if domain.kind == kind]:
             remarks.append(f"{how}: {', '.join(names)}.")
+    for domain in domains:
+        if domain.positions is not None and (odd := domain.column.values.filter(domain.positions > 1).count()):
+            remarks.append(f"Values of {domain.column.name} that fit no range, and stay or become *: {odd:,}.")
     if not domains:
         remarks.append("The quasi-identifiers stay exact: only their link to the sensitive column is hidden.")
     if kept := [column.name for column in columns["keep"]]:

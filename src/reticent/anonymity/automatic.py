@@ -37,7 +37,7 @@ def numbers_in(column: Column) -> Floats | None:
         return None
     numbers = values.cast(pl.Float64, strict=False)
     if numbers.count() < values.count():
-        bare = values.str.replace_all(r"[\p{Sc}%'\s]", "").str.replace("−", "-", literal=True)
+        bare = values.str.normalize("NFKC").str.replace_all(r"[\p{Sc}%'\s]", "").str.replace("−", "-", literal=True)
         readings = [_grouped(bare, ",", "."), _grouped(bare, ".", ",")]
         numbers = max([numbers, *readings], key=pl.Series.count)
     finite = np.where(np.isfinite(array := numbers.to_numpy()), array, np.nan)

@@ -1,5 +1,6 @@
 """Read the columns that were named, as text. A blank cell is a value like any other."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.data.columns import named_column
-from reticent.data.ids import Coded, encode, merge
+from reticent.data.ids import Coded, encode, factorize, merge
 from reticent.data.notes import Notes
 from reticent.data.sources import Source, open_tables
 from reticent.data.table import LINE, Dialect, Table
@@ -18,6 +19,8 @@ from reticent.errors import OptionError
 Integers = NDArray[np.integer]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+_TOTAL = r"(?i)\s*(grand )?totals?:?\s*"
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +83,7 @@ def read_columns(
         if not places:
             places, width = [(_name(table, at), at) for at in positions], table.width
         with reading(table.name):
-            rows = _rows(table, positions, keep_blank=count_blank_rows and len(set(positions)) == table.width)
+            rows = _rows(table, positions, notes, keep_blank=count_blank_rows and len(set(positions)) == table.width)
             for part, at in zip(parts, positions, strict=True):
                 part.append(encode(_plain(rows[str(at)]), table.name))
     notes.require_enough(sum(len(part.codes) for part in parts[0]), "Check --separator and --header.")
@@ -92,8 +95,22 @@ def read_columns(
             raise OptionError(f"The column {name} is named twice, by --{taken[name]} and by --{role}.")
         taken[name] = role
         coded = merge(part)
+        if role == "sensitive":
+            coded = _in_one_spelling(coded, name, notes)
         by_role[role].append(Column(name, position, coded.values, coded.codes))
     return Columns(by_role, width)
+
+
+def _in_one_spelling(coded: Coded, name: str, notes: Notes) -> Coded:
+    """A class of Flu and flu is not diverse."""
+    folded = coded.values.str.normalize("NFKC").str.to_lowercase()
+    if folded.n_unique() == len(folded):
+        return coded
+    notes.say(f"Values of {name} that differ only in letter case or form were given their commonest spelling.")
+    spellings = pl.DataFrame({"value": coded.values, "folded": folded, "count": np.bincount(coded.codes)})
+    usual = spellings.select(pl.col("value").sort_by("count", "value").last().over("folded")).to_series()
+    values, places = factorize(usual)
+    return Coded(values, places[coded.codes])
 
 
 def _free(name: str, taken: set[str]) -> str:
@@ -104,12 +121,16 @@ def _name(table: Table, position: int) -> str:
     return table.header[position] if table.header and table.header[position] else f"column {position + 1}"
 
 
-def _rows(table: Table, positions: list[int], *, keep_blank: bool) -> pl.DataFrame:
+def _rows(table: Table, positions: list[int], notes: Notes, *, keep_blank: bool) -> pl.DataFrame:
     """Every column is read, since any of them may show that a row is not blank."""
-    wanted = sorted({str(at) for at in positions})
+    wanted = sorted({"0", *map(str, positions)})
     others = [at for at in range(table.width) if at not in positions]
     batches = table.read([*positions, *others])
-    return pl.concat((batch if keep_blank else _filled(batch.drop(LINE))).select(wanted) for batch in batches)
+    rows = pl.concat((batch if keep_blank else _filled(batch.drop(LINE))).select(wanted) for batch in batches)
+    if len(rows) > 1 and re.fullmatch(_TOTAL, str(rows["0"][-1])) and rows["0"].is_unique()[-1]:
+        notes.say(f"Passed over the last row of {table.name}, which holds totals.")
+        return rows[:-1]
+    return rows
 
 
 def _filled(rows: pl.DataFrame) -> pl.DataFrame:

@@ -11,10 +11,10 @@ import polars as pl
 from reticent.anonymity.columns import Column
 from reticent.anonymity.domains import ANY, Domain, tree_domain
 from reticent.data import names
-from reticent.data.ids import encode, places_among
+from reticent.data.ids import places_among, value_text
 from reticent.data.notes import Notes
 from reticent.data.sources import Source, open_tables
-from reticent.data.table import Dialect
+from reticent.data.table import LINE, Dialect
 from reticent.data.unpack import reading
 from reticent.errors import DataError, OptionError
 from reticent.files import FilePath, files_named
@@ -77,16 +77,16 @@ def read_plain_rows(source: Source, encoding: str, notes: Notes) -> list[list[st
     for table in open_tables(source, dialect, notes):
         with reading(table.name):
             for batch in table.read(range(table.width)):
-                coded = (encode(batch[str(at)], table.name) for at in range(table.width))
-                rows += map(list, zip(*(each.values.gather(each.codes).to_list() for each in coded), strict=True))
+                cells = batch.drop(LINE).rows()
+                rows += ([(value_text(cell, table.name) or "").strip() or None for cell in row] for row in cells)
     return [row for row in rows if any(row)]
 
 
 def _paths(rows: list[list[str | None]], column: Column) -> pl.DataFrame:
     """One row for each leaf, all of one length, and with one root."""
     paths = [[leaf, *filter(None, above)] for leaf, *above in rows]
-    if len(paths) > 2 and len({path[-1] for path in paths[1:]}) == 1 and paths[0][0] not in column.values:
-        paths = paths if paths[0][-1] == paths[1][-1] else paths[1:]  # a header
+    if len(paths) > 2 and len({path[-1] for path in paths[1:]}) == 1 and paths[0][-1] != paths[1][-1]:
+        paths = paths if paths[0][0] in column.values else paths[1:]  # a header
     if not paths:
         raise DataError(f"The hierarchy of {column.name} has no rows.")
     if len({path[-1] for path in paths}) > 1 or min(map(len, paths)) == 1:

@@ -23,7 +23,9 @@ LENDER = 4
 """Of many equal rows, this many times k are set apart, so that refining can borrow them and pass over the others."""
 
 _SMALL_BRANCH = 0.3  # of the largest: smaller ones stay together for now, where they can still join outliers
-_MOST_BORROWING_WORK = 1 << 28
+
+MANY_VALUES = 256
+"""Each row that is tried costs a pass over the sensitive values present, so with more the search does less."""
 
 
 def cut(tree: Array, codes: Array, rules: Array, values: Array, order: Array, starts: Array) -> None:
@@ -65,7 +67,7 @@ def _cut_all(
                     continue
                 gains[borrows, column] = 0
                 count_values(values, order, start, end, counts, present)
-                borrows *= (end - start) * present[0] < _MOST_BORROWING_WORK
+                borrows *= present[0] <= MANY_VALUES
                 found = gather(order, start, end, branches, keys, spare, listed)
                 is_cut = _set_apart(
                     rules, values, order, starts, start, end, spare, listed, found, counts, present, borrows

@@ -45,12 +45,15 @@ def _refine(
     for at in range(len(classes)):
         following[at], heads[classes[at]], used = heads[classes[at]], at, max(used, classes[at] + 1)
         include(known, wide(classes[at]), codes, wide(at))
+    usual = 0.0
     for number in range(used):
         known_costs[number] = box_cost(tree, known, number)
+        usual += known_costs[number] / used
 
     for number in range(used):
         for opening in range(_MOST_OPENINGS):
-            if known_costs[number] == 0 or used == len(heads):
+            # A cheap class has little to gain, and is visited less often.
+            if known_costs[number] <= usual * chances[-1 - number] or used == len(heads):
                 break
             _find_neighbours(tree, known, known_costs, used, number, members, distances)
             size, surplus, total = ZERO, 0.0, 0.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from reticent.anonymity.columns import Integers, Mask, classes_of
 from reticent.anonymity.domains import Domain
-from reticent.anonymity.local.cutting import LENDER, cut
+from reticent.anonymity.local.cutting import LENDER, MANY_VALUES, cut
 from reticent.anonymity.local.kernel import Array, pack_demands, pack_domains
 from reticent.anonymity.local.refining import refine
 from reticent.anonymity.problem import Problem
@@ -16,7 +16,9 @@ from reticent.parallel import ordered_map
 
 _BLOCK = 512  # classes, among which each looks for its neighbours
 _WORTHWHILE = 0.02  # of the penalty: the least saving of a round that earns another
-_MOST_ROUNDS, _MOST_ROWS_REFINED = 12, 2_500_000
+_SMALL = 30_000  # rows, below which rounds are so quick that less will do
+_MOST_ROUNDS, _MOST_ROWS_REFINED = 12, 1_800_000
+_MANY_VALUES_COST = 5
 
 
 def local_classes(problem: Problem, rounds: int | None) -> Integers:
@@ -37,14 +39,15 @@ def local_classes(problem: Problem, rounds: int | None) -> Integers:
         cut(tree, own_codes, rules, own_values, own_order, own_starts)
         return rows[own_order], own_starts
 
-    penalty = np.inf
-    for number in range(min(_MOST_ROUNDS, 1 + _MOST_ROWS_REFINED // len(order)) if rounds is None else rounds):
+    penalty, worthwhile = np.inf, _WORTHWHILE * min(len(order) / _SMALL, 1)
+    work = len(order) * (_MANY_VALUES_COST if len(rules) > MANY_VALUES else 1)
+    for number in range(min(_MOST_ROUNDS, 1 + _MOST_ROWS_REFINED // work) if rounds is None else rounds):
         firsts, cells = np.flatnonzero(starts), [domain.codes[order] for domain in domains]
         sizes = np.diff(firsts, append=len(order))
         bounds = ((np.minimum.reduceat(cell, firsts), np.maximum.reduceat(cell, firsts)) for cell in cells)
         costs = np.sum([domain.cost(*ends) for domain, ends in zip(domains, bounds, strict=True)], axis=0)
         before, penalty = penalty, costs @ sizes
-        if penalty == 0 or (rounds is None and penalty > (1 - _WORTHWHILE) * before):
+        if penalty == 0 or (rounds is None and penalty > (1 - worthwhile) * before):
             break
         is_settled = (costs == 0) & (sizes > 2 * LENDER * demands.least_rows)
         ranking = _alike_together(domains, order[firsts + random.integers(sizes)], is_settled, random)

@@ -69,6 +69,10 @@ def _ordered_distance(rules: Array, present: Array, start: int, end: int, counts
         if place < end and counts[line, right] == 0:
             continue
         level, turn, above = seen / size, left, right
+        if rules[right, at.CUMULATIVE] < level:
+            turn = right
+        elif rules[left, at.CUMULATIVE] >= level:
+            above = left
         while turn < above:  # to where the table's cumulative share passes the class's
             middle = (turn + above) // 2
             turn, above = (middle + 1, above) if rules[middle, at.CUMULATIVE] < level else (turn, middle)
