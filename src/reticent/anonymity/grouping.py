@@ -37,14 +37,14 @@ def anatomy_groups(problem: Problem, random: np.random.Generator) -> Integers:
     demands = problem.demands
     if demands.on_values() != ["-l", "--alpha"] or demands.c is not None:
         raise OptionError("Anatomy takes -k, -l and --alpha. For other demands use --method slicing.")
-    size = math.ceil(1 / (demands.alpha or 1) - 1e-9)
     column, everyone = problem.sensitives[0].column, np.zeros(problem.rows, np.int64)
+    # A blank does not count towards l.
+    size = max(math.ceil(1 / (demands.alpha or 1) - 1e-9), demands.least_values + column.values.has_nulls())
     hands = max(problem.rows // size, 1)
     if np.bincount(column.codes).max() > hands:
         raise OptionError(f"Anatomy needs every value of {column.name} to have a share of at most 1/{size}.")
     groups = random.permutation(hands)[deal(everyone, column.codes, np.array([hands]), random)]
-    # A blank counts for no diversity, so where there are any, groups are joined in pairs at least.
-    joined = max(math.ceil(demands.least_rows / size), 1 + column.values.has_nulls())
+    joined = math.ceil(demands.least_rows / size)
     return groups % max(hands // joined, 1)
 
 

@@ -15,7 +15,7 @@ from reticent.anonymity.problem import Problem
 from reticent.parallel import ordered_map
 
 _BLOCK = 512  # classes, among which each looks for its neighbours
-_WORTHWHILE = 0.02  # of the penalty: the least saving of a round that earns another
+_WORTHWHILE = 0.04  # of the penalty: the least saving of a round that earns another
 _SMALL = 30_000  # rows, below which rounds are so quick that less will do
 _MOST_ROUNDS, _MOST_ROWS_REFINED = 12, 1_800_000
 _MANY_VALUES_COST = 5
