@@ -28,6 +28,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/news.py
 	$(BIN)/python benchmarks/content.py
 	$(BIN)/python benchmarks/exposure.py
+	$(BIN)/python benchmarks/anonymity.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
