@@ -17,7 +17,9 @@ LOGS = {
 
 
 def jester() -> pl.DataFrame:
-    log = read_interactions(DATA / "jester" / "jester-data-1.zip", ReadOptions(layout="wide", missing="99", skip_columns=1))
+    log = read_interactions(
+        DATA / "jester" / "jester-data-1.zip", ReadOptions(layout="wide", missing="99", skip_columns=1)
+    )
     return pl.DataFrame({"user": log.users, "item": log.items, "rating": log.ratings})
 
 

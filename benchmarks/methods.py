@@ -18,7 +18,20 @@ DISGUISED = {
     "microaggregation": "groups of 10",
     "user-knn:obfuscate=uniform": "half of ratings replaced",
 }
-EXACT = ("default", "typical", "knn", "user-knn", "grouplens", "mf", "bayesian-mf", "factor-analysis", "svd", "als", "ease", "rules")
+EXACT = (
+    "default",
+    "typical",
+    "knn",
+    "user-knn",
+    "grouplens",
+    "mf",
+    "bayesian-mf",
+    "factor-analysis",
+    "svd",
+    "als",
+    "ease",
+    "rules",
+)
 CHART = Path(__file__).parents[1] / "docs" / "pictures" / "methods.svg"
 COLUMNS = (("globo", "recall"), ("ml-1m", "recall"), ("ml-1m", "rmse"), ("jester", "rmse"))
 STYLE = "text{font:11px system-ui,sans-serif;fill:#222}.grid{stroke:#8884}.title{font-size:13px;font-weight:600}"
@@ -30,7 +43,11 @@ def measure(log: pl.DataFrame, *, lists_too: bool = True) -> Found:
     def usable(models: tuple[str, ...]) -> list[str]:
         if "rating" not in log.columns:
             return [model for model in models if model in KINDS and not KINDS[model].needs_ratings]
-        return [model for model in models if lists_too or model not in ("popularity", "minhash", "plsi", "acr", "als", "ease", "rules")]
+        return [
+            model
+            for model in models
+            if lists_too or model not in ("popularity", "minhash", "plsi", "acr", "als", "ease", "rules")
+        ]
 
     options = {"catalog": catalog_of(log), "seed": SEED, "quiet": True}
     private = reticent.evaluate(log, models=usable(PRIVATE), epsilons=[1, 4], **options)
@@ -59,9 +76,13 @@ def print_table(found: dict[str, Found]) -> None:
 
 def draw(results: list[Result]) -> None:
     panels, bottom = [], 0
-    for place, (metric, title) in enumerate({"recall": "Recall@20: further right is better", "rmse": "RMSE: further left is better"}.items()):
+    for place, (metric, title) in enumerate(
+        {"recall": "Recall@20: further right is better", "rmse": "RMSE: further left is better"}.items()
+    ):
         marks, height = rows([result for result in results if metric in result.metrics], metric)
-        panels.append(f'<g transform="translate({place * WIDTH} 30)"><text class="title" x="8" y="-12">{title}</text>{marks}</g>')
+        panels.append(
+            f'<g transform="translate({place * WIDTH} 30)"><text class="title" x="8" y="-12">{title}</text>{marks}</g>'
+        )
         bottom = max(bottom, height + 34)
     frame = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {2 * WIDTH} {bottom}"><style>{STYLE}</style>'
     CHART.write_text(f'{frame}<rect width="100%" height="100%" fill="#fff"/>{"".join(panels)}</svg>\n', "utf-8")
@@ -71,7 +92,9 @@ def print_social() -> None:
     films, friends = DATA / "filmtrust", DATA / "ego-facebook" / "1912.edges"
     options = {"epsilons": [None], "seed": SEED, "folds": 5, "quiet": True}
     print_heading("Model", "Log", "Recall", "RMSE")
-    for result in reticent.evaluate(films / "ratings.txt", models=["trust", "user-knn"], graph=films / "trust.txt", **options).results:
+    for result in reticent.evaluate(
+        films / "ratings.txt", models=["trust", "user-knn"], graph=films / "trust.txt", **options
+    ).results:
         print_row(f"`{result.model}`", "filmtrust", result.metrics["recall"].value, result.metrics["rmse"].value)
     models = [f"friends:epsilon={epsilon}" for epsilon in (0.1, 1, 1000)]
     for result in reticent.evaluate(friends, models=models, split="readers", **options).results:

@@ -48,7 +48,9 @@ def errors(method: Method, training: pl.DataFrame, test: pl.DataFrame) -> tuple[
 
 def report_folds() -> None:
     def read(name: str) -> pl.DataFrame:
-        return pl.read_csv(DATA / "ml-100k" / name, separator="\t", has_header=False, new_columns=[*NAMES, "time"]).select(NAMES)
+        return pl.read_csv(
+            DATA / "ml-100k" / name, separator="\t", has_header=False, new_columns=[*NAMES, "time"]
+        ).select(NAMES)
 
     tests = [read(f"u{fold}.test") for fold in range(1, 6)]
     folds = [(read("u.data").join(test, NAMES[:2], how="anti"), test) for test in tests]
@@ -104,11 +106,18 @@ def report_speed() -> None:
         model = cornac.models.EASE(lamb=500, posB=False, verbose=False).fit(data)
         scores = np.asarray(data.matrix @ model.B)
         scores[data.matrix.nonzero()] = -np.inf
-        return from_rows(np.array(list(data.uid_map)), np.array(list(data.iid_map))[np.argpartition(-scores, 20)[:, :20]])
+        return from_rows(
+            np.array(list(data.uid_map)), np.array(list(data.iid_map))[np.argpartition(-scores, 20)[:, :20]]
+        )
 
     print_heading("Model", "Time", "RMSE or recall", "Peer", "Its time", "Its RMSE or recall", "Faster by")
     for model, name, peer in (("knn", "Surprise's KNNBaseline", KNN), ("mf", "Surprise's SVD", SVD)):
-        race(f"`{model}`", lambda m=model: errors(ours(m), training, test)[0], name, lambda p=peer: errors(p, training, test)[0])
+        race(
+            f"`{model}`",
+            lambda m=model: errors(ours(m), training, test)[0],
+            name,
+            lambda p=peer: errors(p, training, test)[0],
+        )
     race("`als`", lambda: our_lists("als"), "implicit's ALS", implicit_lists)
     race("`ease`", lambda: our_lists("ease"), "Cornac's EASE", cornac_lists)
 

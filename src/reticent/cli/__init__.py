@@ -7,21 +7,29 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from reticent import __version__
-from reticent.cli import build, demo, evaluate, inspect, ledger, pictures, predict, recommend, relay, serve, web
+from reticent.cli import (
+    anonymize,
+    build,
+    demo,
+    evaluate,
+    exposure,
+    inspect,
+    ledger,
+    pictures,
+    predict,
+    recommend,
+    relay,
+    serve,
+    web,
+)
 from reticent.errors import OptionError, ReticentError
 from reticent.progress import printable
 
-_COMMANDS = (demo, build, recommend, predict, inspect, evaluate, ledger, serve, relay, web, pictures)
-from reticent.cli import build, demo, evaluate, exposure, inspect, ledger, pictures, recommend, relay, serve, web
-from reticent.errors import OptionError, ReticentError
-from reticent.progress import printable
-
-_COMMANDS = (demo, build, recommend, inspect, evaluate, exposure, ledger, serve, relay, web, pictures)
-from reticent.cli import anonymize, build, demo, evaluate, inspect, ledger, pictures, recommend, relay, serve, web
-from reticent.errors import OptionError, ReticentError
-from reticent.progress import printable
-
-_COMMANDS = (demo, build, recommend, inspect, evaluate, ledger, serve, relay, web, pictures, anonymize)
+_COMMANDS = (
+    *(demo, build, recommend, predict, inspect, evaluate, ledger),
+    *(serve, relay, web, pictures),
+    *(anonymize, exposure),
+)
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 

@@ -111,7 +111,6 @@ def opened(path: str | None) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdout.buffer) if path is None else replacing(path)
 
 
-def _add_dialect_options(group: Any, prefix: str) -> None:
 def add_dialect_options(group: Any, prefix: str) -> None:
     group.add_argument(f"--{prefix}separator", metavar="TEXT", help="between cells, if not a usual one")
     group.add_argument(f"--{prefix}header", action=BooleanOptionalAction, help="whether a row names the columns")

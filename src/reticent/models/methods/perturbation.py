@@ -14,7 +14,6 @@ from reticent.models.methods.base import Floats, Places, Predictor, less, matrix
 from reticent.models.methods.lesson import Amount, Lesson, Rank, Settings
 from reticent.models.methods.linear import Projection, basis_of, few_of, gram, z_scores
 from reticent.models.methods.records import MAX_CELLS, Records
-from reticent.models.spectrum import leading_eigenpairs
 from reticent.models.sums import Learned
 
 _MOST_ITEMS = 2000
