@@ -19,7 +19,7 @@ _PAIR_UNIT = math.isqrt(math.isqrt(2 * BOUND**2))  # the cells above the diagona
 
 def lengths_of(histories: Histories) -> NDArray[np.float64]:
     """The Euclidean length of each reader's strengths."""
-    return np.sqrt(histories.reduce(np.add, histories.strengths.astype(np.float64) ** 2), dtype=np.float64)
+    return np.asarray(np.sqrt(histories.reduce(np.add, histories.strengths.astype(np.float64) ** 2)))
 
 
 def over(histories: Histories, divisors: NDArray[Any]) -> Histories:

@@ -51,7 +51,8 @@ class Tastes(Method):
         return regress(replace(liked, strengths=liked.strengths * (1 + 1 / gain)), self.factors, self._base / gain)
 
     def scores(self, seen: Histories, popularity: Floats, people: Places) -> Floats:
-        return self.of_readers(seen) @ self.factors.T + self.rule[2] * popularity / (popularity.max(initial=0) or 1)
+        prior = self.rule[2] * popularity / (popularity.max(initial=0) or 1)
+        return np.asarray(self.of_readers(seen) @ self.factors.T + prior)
 
     @cached_property
     def vectors(self) -> Floats:
