@@ -30,6 +30,11 @@ _COMMANDS = (
     *(serve, relay, web, pictures),
     *(anonymize, exposure),
 )
+from reticent.cli import attack, build, demo, detect, evaluate, inspect, ledger, pictures, recommend, relay, serve, web
+from reticent.errors import OptionError, ReticentError
+from reticent.progress import printable
+
+_COMMANDS = (demo, build, recommend, inspect, evaluate, ledger, serve, relay, web, pictures, attack, detect)
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
