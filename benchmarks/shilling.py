@@ -15,7 +15,7 @@ from reticent.data.interactions import read_interactions
 from reticent.shilling import attack, detect
 from reticent.shilling.options import KINDS, METHODS
 
-SEED = 9000
+SEED = 9100
 """No setting was chosen on the attacks, targets or folds that follow from it."""
 FILMS = {"ml-100k": DATA / "ml-100k" / "u.data", "ml-1m": LOGS["ml-1m"]}
 SIZES = {"ml-100k": (0.03, 0.05, 0.1), "ml-1m": (0.01, 0.03, 0.1)}

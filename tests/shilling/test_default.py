@@ -69,6 +69,12 @@ def test_neither_ids_nor_row_order_nor_the_scale_matter(genuine, with_fakes, tar
     )
 
 
+def test_a_slip_does_not_stretch_the_scale(genuine):
+    slip = pl.DataFrame({"user": [-1], "item": [0], "rating": [55.0]})
+    scale = Profiles.of(read_interactions(pl.concat([genuine.head(2000), slip]))).scale
+    assert (scale.low, scale.high) == (1, 5)
+
+
 def test_a_log_without_ratings(genuine, with_fakes, target):
     attacked = with_fakes(imitations(genuine, {target: 5}))
     assert f1(detect(attacked.table.drop("rating"), quiet=True), attacked.fakes) >= 0.9

@@ -45,7 +45,7 @@ def boosted(profiles: Profiles, unlabelled_scores: Floats) -> Learner:
             random_state=0,
         ).fit(np.vstack([seen[known], unseen[known]]), np.tile(labels[known], 2))
         linear = LogisticRegression(C=3, solver="liblinear", random_state=0).fit(with_items[known], labels[known])
-        return np.asarray(trees.predict_proba(seen)[:, 1] + linear.predict_proba(with_items)[:, 1]) / 2
+        return np.asarray((trees.predict_proba(seen)[:, 1] + linear.predict_proba(with_items)[:, 1]) / 2)
 
     return learn
 

@@ -76,4 +76,6 @@ class _Search:
         if np.delete(counts, shared).sum() < _FEWEST_FILLERS * len(accounts):
             # People also buy the same kit or read the same series. With no fillers to judge, the ratings must tell.
             return bool(self._test.against_other_raters(accounts, hits).max(initial=0) > needed)
-        return bool(self._shapes.taste.of(accounts, without=shared).mean() < NO_TASTE)
+        # Shared items can lend a taste, but so can taking many of them out.
+        taste = self._shapes.taste
+        return bool(min(taste.scores[accounts].mean(), taste.of(accounts, without=shared).mean()) < NO_TASTE)

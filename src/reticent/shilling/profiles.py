@@ -18,8 +18,7 @@ Places: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = "csr_array[Any]"
 
-_STRAYS = 1e-4
-"""The share of ratings at either end that may be slips, such as a 55 among stars, and so do not stretch the scale."""
+_STRAYS = 0.001
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -136,11 +135,10 @@ def _seen_scale(ratings: NDArray[np.float32]) -> RatingScale | None:
     """Ratings that are all the same say no more than a log without any."""
     if not len(ratings):
         return None
-    for strays in (_STRAYS, 0):
-        low, high = np.quantile(ratings, [strays, 1 - strays], method="nearest")
-        if low < high:
-            return RatingScale(float(low), float(high))
-    return None
+    low, high = np.quantile(ratings, [_STRAYS, 1 - _STRAYS])
+    if low < high:  # a slip far outside the rest, such as 55 among stars, must not stretch the scale
+        ratings = ratings[(2 * low - high <= ratings) & (ratings <= 2 * high - low)]
+    return RatingScale(float(ratings.min()), float(ratings.max())) if np.ptp(ratings) else None
 
 
 def _days(log: Interactions, histories: Histories) -> Floats | None:
