@@ -29,6 +29,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/content.py
 	$(BIN)/python benchmarks/exposure.py
 	$(BIN)/python benchmarks/anonymity.py
+	$(BIN)/python benchmarks/shilling.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
