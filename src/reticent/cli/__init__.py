@@ -9,8 +9,10 @@ from typing import Any, NoReturn
 from reticent import __version__
 from reticent.cli import (
     anonymize,
+    attack,
     build,
     demo,
+    detect,
     evaluate,
     exposure,
     inspect,
@@ -28,13 +30,8 @@ from reticent.progress import printable
 _COMMANDS = (
     *(demo, build, recommend, predict, inspect, evaluate, ledger),
     *(serve, relay, web, pictures),
-    *(anonymize, exposure),
+    *(attack, detect, anonymize, exposure),
 )
-from reticent.cli import attack, build, demo, detect, evaluate, inspect, ledger, pictures, recommend, relay, serve, web
-from reticent.errors import OptionError, ReticentError
-from reticent.progress import printable
-
-_COMMANDS = (demo, build, recommend, inspect, evaluate, ledger, serve, relay, web, pictures, attack, detect)
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
