@@ -9,6 +9,8 @@ from reticent.aggregation.closing import enough_for_news, enough_readers
 from reticent.aggregation.contributions import Contributions
 from reticent.aggregation.finishing import finished
 from reticent.aggregation.folding import Opened, fold
+from reticent.aggregation.newcomers import on_probation
+from reticent.aggregation.screening import screened
 from reticent.aggregation.totals import Totals
 from reticent.models.contents import Contents
 from reticent.models.freshness import HOUR, is_brief
@@ -94,7 +96,14 @@ class Release:
     def after(self, batch: Contributions | Opened, curator: Curator, period: Period) -> "Release":
         """With one more epoch, or this very release if the epoch changes nothing."""
         if self.model.name != "typical":
-            return self._folded(batch, curator, period)
+            folded = self._folded(
+                screened(batch, self.model) if isinstance(batch, Contributions) else batch, curator, period
+            )
+            return (
+                folded
+                if folded.totals is self.totals
+                else replace(folded, model=on_probation(folded.model, self.model))
+            )
         from reticent.aggregation.typical import with_centres
 
         assert isinstance(batch, Contributions)  # a server refuses it the split channel

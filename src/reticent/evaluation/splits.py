@@ -83,13 +83,13 @@ def by_readers(
         likes = start + np.flatnonzero(histories.strengths[start : start + length])
         hidden[rng.choice(likes, max(1, round(len(likes) * _HELD_OUT)), replace=False)] = True
     split = Split(
-        _rows(log, ~np.isin(log.users, left_out)), histories.where(~hidden), histories.where(hidden), None, tested
+        rows_where(log, ~np.isin(log.users, left_out)), histories.where(~hidden), histories.where(hidden), None, tested
     )
-    theirs = _rows(log, np.isin(log.users, tested))
+    theirs = rows_where(log, np.isin(log.users, tested))
     if log.times is not None:
         keys = np.searchsorted(tested, theirs.users).astype(np.int64) << 32 | places[theirs.items]
         split = replace(
-            split, latest=_latest(_rows(theirs, ~np.isin(keys, split.wanted.keys())), scale, places)[tested]
+            split, latest=_latest(rows_where(theirs, ~np.isin(keys, split.wanted.keys())), scale, places)[tested]
         )
     if log.ratings is None:
         return split
@@ -127,7 +127,7 @@ def _divided(
     rng: np.random.Generator,
     condition: str,
 ) -> Split:
-    training, rest = _rows(log, is_training), _rows(log, ~is_training)
+    training, rest = rows_where(log, is_training), rows_where(log, ~is_training)
     before = collect(training, scale).renumber(places)
     after = collect(rest, scale).renumber(places).liked()
     after = after.where(~np.isin(after.keys(), before.keys(), assume_unique=True))
@@ -152,6 +152,6 @@ def _sample(eligible: NDArray[np.intp], size: int, rng: np.random.Generator, con
     return np.sort(rng.choice(eligible, min(size, _MAX_TEST_READERS), replace=False))
 
 
-def _rows(log: Interactions, keep: NDArray[np.bool_]) -> Interactions:
+def rows_where(log: Interactions, keep: NDArray[np.bool_]) -> Interactions:
     columns = {name: getattr(log, name) for name in ("users", "items", "ratings", "times", "weights")}
     return replace(log, **{name: column[keep] for name, column in columns.items() if column is not None})

@@ -20,10 +20,11 @@ _MOST_STEPS = 80
 _CENSUS_UNIT = BOUND * 7 // (10 * _MOST_STEPS)  # 7/10 is just below 1/√2, and there are two cells
 
 
-def item_counts(histories: Histories, items: int, *, fades: bool = False) -> NDArray[np.int64]:
-    """A reader with t items adds 1/√t to each. If the counts fade, a strength below 1 scales that down."""
+def item_counts(histories: Histories, items: int, *, fades: bool = False, shortest: int = 1) -> NDArray[np.int64]:
+    """A reader with t items adds 1/√t to each, where t is at least `shortest`. If the counts fade, a strength below 1
+    scales that down."""
     counts = np.zeros(items, np.int64)
-    weights = histories.spread(_COUNT_UNIT * multipliers(histories.lengths * _COUNT_UNIT**2))
+    weights = histories.spread(_COUNT_UNIT * multipliers(np.maximum(histories.lengths, shortest) * _COUNT_UNIT**2))
     np.add.at(counts, histories.items, faded(weights, histories.strengths) if fades else weights)
     return counts
 
@@ -71,6 +72,12 @@ class Audience:
     """Three deviations of the noise in `readers`."""
     typical_length: float
     """The geometric mean of the number of items that a reader liked."""
+
+    @property
+    def least_length(self) -> float:
+        """What `typical_length` is at least, but for unusual noise."""
+        doublings = _MOST_STEPS / _STEPS_PER_DOUBLING * (2 / 3) * self.margin / self.readers
+        return max(self.typical_length / 2 ** min(doublings, 64), 1.0)
 
     @classmethod
     def from_census(cls, noisy: Noisy) -> "Audience":

@@ -75,6 +75,8 @@ KINDS = {
     "mf": _exposing("factorisation biased Mf", _FACTORS, needs_ratings=True),
     "bayesian-mf": _exposing("factorisation bayesian Bayesian", _FACTORS, needs_ratings=True),
     "factor-analysis": _exposing("factorisation factor_analysis FactorAnalysis", _FACTORS, needs_ratings=True),
+    "varselect": _exposing("factorisation var_select VarSelect", _FACTORS, needs_ratings=True),
+    "influence-limiter": _exposing("limiter influence_limiter Limiter", _HISTORIES, needs_ratings=True),
     "als": _exposing("implicit_als implicit_als Als", _FACTORS),
     "svd": _exposing("linear truncated_svd Svd", _FACTORS),
     "ease": _exposing("linear ease Ease", _PAIRS),

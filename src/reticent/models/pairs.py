@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from reticent.data.histories import Histories
-from reticent.privacy.bounds import multipliers
+from reticent.privacy.bounds import BOUND, multipliers
 from reticent.privacy.curator import Noisy
 
 Matrix: TypeAlias = NDArray[np.float32]
@@ -27,6 +27,7 @@ _WEIGHT_EXPONENT = -0.3  # rarer items need more of a reader's bound to rise abo
 # With these lengths a reader's squared norm stays below 2⁵⁸, and rounding costs under 0.5% of their bound.
 _HISTORY_LENGTH = 2**14
 _DIRECTION_LENGTH = 2**9
+_PAIR_CAP, _ITEM_CAP = 12.0, 6.0  # a reader of t equal items has √2/t on a pair, and √(2/t) on an item
 _STUB = 170  # c, a third of the length of m
 
 
@@ -37,6 +38,8 @@ class PairFrame:
     weights: NDArray[np.float64]
     direction: NDArray[np.int64]
     """m, in whole numbers."""
+    usual_length: float = 1
+    """No reader weighs much more on one pair, or on one item's pairs, than a reader of this many items does."""
 
     @classmethod
     def from_counts(cls, noisy_counts: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> "PairFrame":
@@ -72,7 +75,7 @@ def pair_sums(histories: Histories, frame: PairFrame) -> NDArray[np.int64]:
     z = np.rint(weighted * _HISTORY_LENGTH / histories.spread(norms)).astype(np.int64)
     # From here on, everything is exact.
     a = (histories.reduce(np.add, z * m[histories.items]) + m @ m // 2) // (m @ m)
-    k = multipliers(_squared_norms(histories, z, a, m))
+    k = np.minimum(multipliers(_squared_norms(histories, z, a, m)), _caps(histories, z, frame.usual_length))
 
     # Σ k·y·yᵀ = Σ k·z·zᵀ − v·mᵀ − m·(v + g·m)ᵀ with v = Σ k·a·y and g = Σ k·a², which keeps the work sparse.
     shape = (len(histories), len(m))
@@ -85,6 +88,17 @@ def pair_sums(histories: Histories, frame: PairFrame) -> NDArray[np.int64]:
     pairs -= np.multiply.outer(v, m)
     pairs -= np.multiply.outer(m, v + g * m)
     return np.concatenate([pairs[upper_triangle(len(m))], v * c, [g * c * c]])
+
+
+def _caps(histories: Histories, z: NDArray[np.int64], usual_length: float) -> NDArray[np.int64]:
+    """The greatest factor that each reader may have. A fake's best profile is short, or nearly all on its target."""
+    first = histories.reduce(np.maximum, z)
+    is_first = z == histories.spread(first)
+    is_tied = histories.reduce(np.add, is_first.astype(np.int64)) > 1
+    second = np.where(is_tied, first, histories.reduce(np.maximum, z * ~is_first))
+    others = np.sqrt(np.maximum(histories.reduce(np.add, z * z) - first * first, 1))
+    on_pair, on_item = _PAIR_CAP / usual_length / np.maximum(second, 1), _ITEM_CAP / usual_length**0.5 / others
+    return np.asarray(BOUND * np.minimum(on_pair, on_item) / np.maximum(first, 1), np.int64)
 
 
 def _squared_norms(

@@ -4,7 +4,9 @@ A recipe sees readers only through `Readers.total`, and hands each total straigh
 made here depends on public or noised values alone. The constants were set on public data; docs/model.md says how.
 """
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,7 @@ _COUNT_SHARE_WITH_FOLLOWS, _FEWEST_FOR_FOLLOWS = 25, 20
 _READERS_PER_SIGMA = 150  # with this many readers for each unit of noise, counts would need the whole budget
 _AMPLE_ITEMS = 150  # with fewer learnable items, sharper counts are worth more than sharper pairs
 _CONTENDERS_GAIN = 1.6  # roughly how much counts grow when the other items are left out
+_SHORTEST = 0.3  # of the typical length: a shorter history counts as that long, or a fake of one item would weigh most
 _SIGMAS_TO_FOLLOW = 1.5
 
 Recipe = Callable[[Readers, int, Curator], Learned]
@@ -97,7 +100,7 @@ def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Aud
     A site too small for pairs spends everything on counts, and so loses nothing by having tried.
     """
     share = min(first_count_share(audience, curator), curator.remaining - 1)
-    tally = Tally(readers, items, curator, share, past)
+    tally = Tally(readers, items, curator, share, past, shortest=math.ceil(audience.least_length * _SHORTEST))
 
     def worth_pairing(at_least: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         known = past.with_counts(tally.counts)
@@ -112,7 +115,7 @@ def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Aud
         tally.count_contenders(curator.remaining, past.with_counts(tally.counts))
         return Sums(audience, tally.counts)
 
-    places, frame = places_for(chosen, items), past.frame(chosen, counts)
+    places, frame = places_for(chosen, items), replace(past.frame(chosen, counts), usual_length=audience.least_length)
     sums = readers.total(lambda block: pair_sums(block.renumber(places), frame))
     return Sums(audience, tally.counts, split(curator.release(sums, curator.remaining), frame, chosen))
 
@@ -121,9 +124,17 @@ class Tally:
     """Noisy counts of the items that may be named, which more budget can sharpen."""
 
     def __init__(
-        self, readers: Readers, items: int, curator: Curator, share: int, past: Past, fades: bool = False
+        self,
+        readers: Readers,
+        items: int,
+        curator: Curator,
+        share: int,
+        past: Past,
+        fades: bool = False,
+        shortest: int = 1,
     ) -> None:
         self._readers, self._items, self._curator, self._fades = readers, items, curator, fades
+        self._shortest = shortest
         if curator.selects_items:
             sums = readers.total(lambda block: self._count(shortened(block)))
             self._named, self._noisy = curator.select(sums, share, past.named)
@@ -155,7 +166,7 @@ class Tally:
         return self._readers.total(self._count)
 
     def _count(self, block: Histories) -> NDArray[np.int64]:
-        return item_counts(block, self._items, fades=self._fades)
+        return item_counts(block, self._items, fades=self._fades, shortest=self._shortest)
 
 
 def places_for(chosen: NDArray[np.intp], items: int) -> NDArray[np.int32]:

@@ -12,6 +12,7 @@ from reticent.models.follows import FollowEvidence
 from reticent.models.links import MAX_LEARNED_ITEMS, Links
 from reticent.models.pairs import NoisyPairs
 from reticent.models.parts import Part
+from reticent.models.reach import within_reach
 from reticent.models.regression import regress
 from reticent.privacy.accounting import Guarantee
 
@@ -75,7 +76,7 @@ def finish(sums: Sums) -> Learned:
         refined, links = regress(pairs, counts[linked], sums.audience.typical_length, noise_level)
         if len(links):
             order, counts = order[linked_first], counts[linked_first]
-            counts[:size] = refined
+            counts[:size], links = refined, within_reach(links, refined)
     parts: dict[str, Part] = {} if sums.follows is None else {"follows": sums.follows.finished()}
     return Learned(
         order, counts, links, round(sums.audience.readers), parts, 1 if len(links) else how_clear, sums.counts

@@ -97,7 +97,7 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         ratings = None if log.ratings is None else rated(log).renumber(places)
         if kind.needs_ratings and ratings is not None and not len(ratings.items):
             raise DataError(f"--model {name} needs ratings, and the log has none of any item that it could list.")
-        learned = choice.learn(Lesson(ids, log.user_ids, seen.renumber(places), ratings, scale, curator, plan.graph))
+        learned = choice.learn(Lesson(ids, log, places, seen.renumber(places), ratings, scale, curator, plan.graph))
 
     contents = learned.contents(name, ids.gather(learned.items).to_list(), curator.guarantee)
     contents = replace(contents, rating_scale=scale, channel=plan.channel, settings=choice.given)

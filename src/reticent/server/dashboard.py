@@ -38,6 +38,7 @@ def _page(status: Status) -> str:
     )
     return Template(files(__package__).joinpath("dashboard.html").read_text("utf-8")).substitute(
         notices="".join(f'<p class="warning">{escape(notice)}</p>' for notice in notices),
+        jumps=_jumps(status),
         contributions=f"{open_epoch.contributions:,}",
         split=f"; {status.waiting:,} to verify, {status.rejected:,} rejected" * (status.channel == "split"),
         epoch=open_epoch.number,
@@ -53,6 +54,18 @@ def _page(status: Status) -> str:
         epochs="\n".join(_epoch_row(epoch, most) for epoch in status.epochs),
         releases="\n".join(f"<tr>{_cells(release)}</tr>" for release in releases),
         key=status.key,
+    )
+
+
+def _jumps(status: Status) -> str:
+    if not status.jumps:
+        return ""
+    rows = "".join(f"<tr>{_cells((jump.item, jump.place, jump.place_before or 'new'))}</tr>" for jump in status.jumps)
+    return (
+        "<h2>Unusual jumps</h2><p>These are recommended several times as much as in the last release. If nothing "
+        "explains it, fake accounts may: consider a rollback.</p>"
+        '<section tabindex="0" aria-label="Unusual jumps"><table>'
+        f"<thead><tr><th>Item</th><th>Place</th><th>Before</th></tr></thead><tbody>{rows}</tbody></table></section>"
     )
 
 

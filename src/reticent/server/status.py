@@ -1,10 +1,13 @@
 """The operator's figures. The counts are exact, so all that shows them asks for the token."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import func, select
 
+from reticent.aggregation.newcomers import Jump, jumps
+from reticent.models import file
 from reticent.server import inbox
 from reticent.server.schema import epochs, pending, releases, verdicts
 from reticent.server.state import State
@@ -30,6 +33,12 @@ class ReleaseStatus(Struct):
     is_current: bool
 
 
+class JumpStatus(Struct):
+    item: str
+    place: int
+    place_before: int | None
+
+
 class Status(Struct):
     version: int
     key: str
@@ -45,6 +54,8 @@ class Status(Struct):
     epochs: list[EpochStatus]
     """Newest first, so the first is the open one."""
     releases: list[ReleaseStatus]
+    jumps: list[JumpStatus]
+    """Items that the release in use recommends far more than the one before did."""
     notices: list[str]
     """Of how --sensitive fits the catalogue."""
     faults: dict[str, str]
@@ -55,6 +66,11 @@ def status(state: State, faults: dict[str, str]) -> Status:
     with state.reading() as site:
         in_use = site.row.published
         kept = site.db.execute(select(releases.c.number, releases.c.epoch, releases.c.made).order_by("number")).all()
+        parent = select(releases.c.parent).where(releases.c.number == in_use).scalar_subquery()
+        is_either = (releases.c.number == in_use) | (releases.c.number == parent)
+        in_use_and_parent = tuple(
+            site.db.scalars(select(releases.c.model).where(is_either).order_by(releases.c.number.desc()))
+        )
         waiting = site.db.scalar(select(func.count()).select_from(pending)) or 0
         rejected = inbox.count_in(site.db, verdicts, current.manifest.epoch.number, verdicts.c.message == b"")
         recent = [
@@ -77,6 +93,12 @@ def status(state: State, faults: dict[str, str]) -> Status:
         model=current.figures,
         epochs=recent,
         releases=[ReleaseStatus(row.number, row.epoch, row.made, row.number == in_use) for row in reversed(kept)],
+        jumps=[JumpStatus(*jump) for jump in _jumps(in_use_and_parent)],
         notices=current.notices,
         faults=dict(faults),
     )
+
+
+@lru_cache(1)
+def _jumps(models: tuple[bytes, ...]) -> list[Jump]:
+    return jumps(*map(file.decode, models)) if len(models) == 2 else []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -15,9 +15,14 @@ from reticent.data.likes import RatingScale
 from reticent.data.output import write_csv
 from reticent.errors import DataError, OptionError
 from reticent.files import FilePath, replacing
+from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarantee
+from reticent.progress import Reporter
 from reticent.shilling.forging import forge
 from reticent.shilling.options import AttackPlan
 from reticent.shilling.profiles import Floats, Mask, Places, Profiles
+
+if TYPE_CHECKING:
+    from reticent.shilling.impact import Impact
 
 _DAY, _MINUTE = 86_400_000, 60_000
 
@@ -31,6 +36,8 @@ class Attack:
     """For each of `log.user_ids`."""
     targets: Places
     """Places in `log.item_ids`."""
+    scale: RatingScale | None = None
+    """If one was given."""
 
     def __repr__(self) -> str:
         return f"Attack({self.plan.kind}, {self.fake.sum():,} accounts, {self.cost:,} ratings)"
@@ -39,6 +46,20 @@ class Attack:
     def cost(self) -> int:
         """The ratings that the attacker has to enter."""
         return int(self.fake[self.log.users].sum())
+
+    def measure(
+        self, *models: str, epsilon: float | None = DEFAULT_EPSILON, n: int = 20, draws: int = 3, quiet: bool = False
+    ) -> list["Impact"]:
+        """What it does to each of these models, by default the private one and item neighbours, on lists of `n`.
+
+        `epsilon` is for those that can be private, whose figures are means over `draws` of noise.
+        """
+        from reticent.evaluation.results import Protocol
+        from reticent.shilling.impact import measure
+
+        Protocol(split="readers", n=n, draws=draws, seed=0)  # for its checks
+        guarantee = None if epsilon is None else Guarantee(epsilon, DEFAULT_DELTA)
+        return measure(self, models or ("default", "knn"), guarantee, n, draws, self.scale, Reporter(quiet))
 
     def to_dict(self) -> dict[str, Any]:
         fakes = int(self.fake.sum())
@@ -69,6 +90,11 @@ class Attack:
 
 def inject(log: Interactions, plan: AttackPlan, scale: RatingScale | None = None) -> Attack:
     """Without `scale`, it runs from the table's lowest rating to its highest."""
+    if plan.new_targets:
+        log = replace(
+            log,
+            item_ids=pl.concat([log.item_ids, pl.Series("item", plan.targets, pl.String)]).unique(maintain_order=True),
+        )
     profiles, rng = Profiles.of(log, scale), np.random.default_rng(plan.seed)
     if not len(profiles.items):
         raise DataError("The table has no ratings or likes for an attack to imitate.")
@@ -87,13 +113,16 @@ def inject(log: Interactions, plan: AttackPlan, scale: RatingScale | None = None
         times=None if log.times is None else _joined(log.times, _times(log.times, plan.days, items, rng)),
         weights=None if log.weights is None else _joined(log.weights, np.ones(items.shape)),
     )
-    return Attack(plan, attacked, np.arange(genuine + fakes) >= genuine, targets)
+    return Attack(plan, attacked, np.arange(genuine + fakes) >= genuine, targets, scale)
 
 
 def _places(ids: Sequence[object], log: Interactions, option: str) -> Places:
     places = places_among(pl.Series(ids, dtype=pl.String), log.item_ids)
     if (places < 0).any():
-        raise OptionError(f"{option} {ids[int(places.argmin())]} is not an item of the table.")
+        raise OptionError(
+            f"{option} {ids[int(places.argmin())]} is not an item of the table."
+            + " See --new-targets." * (option == "--target")
+        )
     return places
 
 

@@ -26,6 +26,8 @@ def one_of(choices: Sequence[str], given: str, option: str) -> str:
 class AttackPlan:
     kind: str
     targets: Sequence[str | int] = ()
+    new_targets: bool = False
+    """Whether a target may be an item that nobody has rated yet."""
     intent: str = "push"
     size: float = 0.05
     """Fake accounts, as a share of the genuine ones."""

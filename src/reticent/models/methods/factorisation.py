@@ -7,11 +7,13 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
+from reticent.data.ratings import are_extreme
 from reticent.models.methods.base import Floats, less, matrix, transposed
 from reticent.models.methods.baseline import baseline
 from reticent.models.methods.factors import Factors
-from reticent.models.methods.lesson import Exposed, Lesson, Positive, Rank, Rounds
+from reticent.models.methods.lesson import Exposed, Lesson, Positive, Rank, Rounds, Share
 from reticent.models.methods.ridge import in_blocks, normal_equations, regress
+from reticent.models.outliers import pca_select_users
 from reticent.models.sums import Learned
 
 _BIAS_RIDGES = (5.0, 7.0)  # of readers, of items
@@ -25,6 +27,11 @@ class Mf(Exposed, frozen=True):
     rank: Rank = 16
     ridge: Positive = 12.0
     rounds: Rounds = 8
+
+
+class VarSelect(Mf, frozen=True):
+    flagged: Share = 0.1
+    """The share of readers who are taken for fakes."""
 
 
 class Bayesian(Exposed, frozen=True):
@@ -70,16 +77,17 @@ def _unbiased(histories: Histories, others: Floats) -> Histories:
     return less(histories, others[:, 0].copy().take(histories.items))
 
 
-def biased_table(ratings: Histories, items: int, settings: Mf) -> Floats:
+def biased_table(ratings: Histories, items: int, settings: Mf, ignored: NDArray[np.bool_] | None = None) -> Floats:
     """r = mean + b_u + b_i + p_u·q_i, by alternating least squares (Koren, Bell and Volinsky, "Matrix Factorization
-    Techniques for Recommender Systems", 2009)."""
+    Techniques for Recommender Systems", 2009). Any `ignored` ratings move only their reader's factors."""
     data = _Standard(ratings, items)
+    by_item = data.by_item if ignored is None else transposed(data.by_reader.where(~ignored), items)
     of_readers, of_items = (np.array([bias, *[settings.ridge] * settings.rank]) for bias in _BIAS_RIDGES)
     # A reader's factors are only estimates. Without allowing for that, those of much-rated items grow unchecked.
     rows, doubt = data.start(items, settings.rank), np.array([0, *[_DOUBT] * settings.rank])
     for _ in range(settings.rounds):
         readers = regress(_unbiased(data.by_reader, rows), _inputs(rows), np.diag(of_readers))
-        rows = regress(_unbiased(data.by_item, readers), _inputs(readers), np.diag(of_items), per_entry=doubt)
+        rows = regress(_unbiased(by_item, readers), _inputs(readers), np.diag(of_items), per_entry=doubt)
     nothing = np.zeros(settings.rank + 1)
     return data.table(rows, nothing, nothing, np.diag(of_readers**-0.5))
 
@@ -87,6 +95,17 @@ def biased_table(ratings: Histories, items: int, settings: Mf) -> Floats:
 def biased(lesson: Lesson, settings: Mf) -> Learned:
     items, ratings = lesson.head(lesson.rated, lesson.size)
     return lesson.exposing(Factors.of(items, lesson.ends, [biased_table(ratings, len(items), settings)]))
+
+
+def var_select(lesson: Lesson, settings: VarSelect) -> Learned:
+    """The extreme ratings of the readers that PCA flags never reach the items' factors (Mehta and Nejdl, "Attack
+    Resistant Collaborative Filtering", 2008). Nor do their likes count towards popularity."""
+    items, ratings = lesson.head(lesson.rated, lesson.size)
+    flagged = pca_select_users(ratings, round(settings.flagged * np.count_nonzero(ratings.lengths)))
+    ignored = ratings.spread(flagged) & are_extreme(ratings.strengths, lesson.ends)
+    liked, table = lesson.liked, biased_table(ratings, len(items), settings, ignored)
+    counts = np.bincount(liked.items, ~liked.spread(flagged), lesson.size).astype(np.float64)
+    return lesson.exposing(Factors.of(items, lesson.ends, [table]), counts=counts)
 
 
 def bayesian(lesson: Lesson, settings: Bayesian) -> Learned:

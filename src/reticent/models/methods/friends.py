@@ -81,7 +81,7 @@ class Friends(Method):
 
 def friend_suggestions(lesson: Lesson, settings: Suggestions) -> Learned:
     """Popularity is left at 0, since it would show how many friends each has."""
-    graph = lesson.liked.readers(places_among(lesson.ids, lesson.user_ids))
+    graph = lesson.liked.readers(places_among(lesson.ids, lesson.log.user_ids))
     rule = np.array([settings.epsilon, settings.noise == "gumbel"], np.float32)
     key = np.frombuffer(secrets.token_bytes(_KEY_BYTES), np.uint8)
     friends = Friends(np.arange(lesson.size, dtype=np.int32), rule, graph.starts.astype(np.int32), graph.items, key)

@@ -21,6 +21,7 @@ from reticent.privacy.obfuscation import Substitute
 
 if TYPE_CHECKING:
     from reticent.data.graph import Graph
+    from reticent.data.interactions import Interactions
 
 Rank = Annotated[int, Meta(ge=1, le=MAX_RANK)]
 Rounds = Annotated[int, Meta(ge=1, le=10_000)]
@@ -48,7 +49,9 @@ class Exposed(Settings, frozen=True):
 class Lesson:
     ids: pl.Series
     """Of the items, which the histories number."""
-    user_ids: pl.Series
+    log: "Interactions"
+    places: Places
+    """Among `ids`, of the log's items."""
     seen: Histories
     ratings: Histories | None
     """For the same readers, if the log has a column of ratings."""

@@ -8,6 +8,7 @@ _CLASSES = {
     "centres": "centres.Centres",
     "factors": "factors.Factors",
     "friends": "friends.Friends",
+    "limited": "limiter.Limited",
     "neighbourhood": "neighbourhood.Neighbourhood",
     "partners": "partners.Partners",
     "peers": "partners.Peers",

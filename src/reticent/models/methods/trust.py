@@ -96,7 +96,7 @@ class Trust(Predictor):
 def trusted_ratings(lesson: Lesson, settings: Exposed) -> Learned:
     graph = lesson.graph
     assert graph
-    if ((readers := places_among(graph.ids, lesson.user_ids)) < 0).all():
+    if ((readers := places_among(graph.ids, lesson.log.user_ids)) < 0).all():
         raise DataError("Nobody in the graph is in the log. Both must know people by the same ids.")
     given = (
         replace(lesson.liked, strengths=np.ones_like(lesson.liked.strengths))
