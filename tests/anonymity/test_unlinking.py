@@ -70,6 +70,18 @@ def test_disassociation_leaves_no_rare_combination(known):
     assert table.unique("cluster")["people"].sum() == 150
 
 
+def test_a_basket_is_never_released_as_one_item():
+    baskets = pl.DataFrame({"who": list("abcd"), "items": [f"milk|tea|pill {who}" for who in "abcd"]})
+    options = {"quasi": "items", "k": 2, "method": "disassociation"}
+    released = anonymize(baskets, id="who", **options).table["item"]
+    assert set(released) == {"milk", "tea", "pill a", "pill b", "pill c", "pill d"}
+    for person in ("who", None):
+        with pytest.raises(DataError, match="Nobody has more than one item"):
+            anonymize(baskets.with_columns(pl.col("items").str.replace_all(r"\|", ", ")), id=person, **options)
+    with pytest.raises(DataError, match="needs an --id"):
+        anonymize(baskets.with_columns(pl.col("who").replace("a", None)), id="who", **options)
+
+
 def test_m_invariance_over_releases_with_people_leaving_and_joining(tmp_path):
     options = {"quasi": ["age", "zip"], "sensitive": "illness", "id": "name", "m": 3, "history": tmp_path / "history"}
     signatures, counterfeits = {}, []

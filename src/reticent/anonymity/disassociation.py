@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from reticent.anonymity.columns import Column
-from reticent.errors import OptionError
+from reticent.errors import DataError, OptionError
 
 MOST_KNOWN = 4
 _CLUSTER = 20  # times k, in records
@@ -20,15 +20,10 @@ _SCHEMA = {"cluster": pl.Int64, "people": pl.Int64, "chunk": pl.Int64, "record":
 
 
 def disassociate(items: Column, people: Column | None, k: int, known: int, random: np.random.Generator) -> pl.DataFrame:
-    """A row for each item of each record. With no `people`, each cell is a set, with | between its items."""
+    """A row for each item of each record. A cell has | between its items, and with no `people` it is a whole set."""
     if known > MOST_KNOWN:
         raise OptionError(f"--known can be at most {MOST_KNOWN}.")
-    cells = items.cells().alias("item")
-    if people is None:
-        rows = pl.DataFrame([cells.str.split("|")]).with_row_index("person").explode("item")
-    else:
-        rows = pl.DataFrame([cells, people.cells().alias("person")])
-    rows = rows.with_columns(pl.col("item").str.strip_chars().replace("", None)).drop_nulls().unique()
+    rows = _holdings(items, people)
     names = rows["item"].value_counts().sort("count", "item", descending=True)["item"]
     ranked = rows.join(names.to_frame().with_row_index("rank"), on="item")
     # In this order, sets that share the commonest items are together, as if split by those one after the other.
@@ -52,6 +47,21 @@ def disassociate(items: Column, people: Column | None, k: int, known: int, rando
         released += [(cluster, len(places), None, None, item) for item in holders.keys() - set().union(*chunks)]
     table = pl.DataFrame(released, schema=_SCHEMA, orient="row")
     return table.with_columns(names.gather(table["item"])).sort(pl.all(), nulls_last=True)
+
+
+def _holdings(items: Column, people: Column | None) -> pl.DataFrame:
+    """A set that is taken for one rare item would be released whole."""
+    owners = np.arange(len(items.codes)) if people is None else people.cells()
+    rows = pl.DataFrame({"item": items.cells().str.split("|"), "person": owners}).explode("item")
+    rows = rows.with_columns(pl.col("item").str.strip_chars().replace("", None)).drop_nulls("item").unique()
+    if rows["person"].has_nulls():
+        raise DataError("For disassociation, each row with an item needs an --id.")
+    if not rows["person"].is_duplicated().any():
+        raise DataError(
+            f"Nobody has more than one item in {items.name}. Put | between the items of a set, as in milk|tea, "
+            "or give each item a row and name the person with --id."
+        )
+    return rows
 
 
 def _chunks(holders: dict[int, int], people: int, k: int, known: int) -> list[list[int]]:
