@@ -100,9 +100,10 @@ def test_a_row_that_is_unique_by_a_missing_value_is_unique_however_it_is_stored(
         assert (found.rows, found.k, found.unique_rows) == (5, 1, 1)
 
 
-def test_a_blank_sensitive_value_hides_nothing():
-    table = pl.DataFrame({"class": "a", "illness": ["flu", "flu", None]})
-    assert check(table, quasi="class", sensitive="illness", l=2).holds is False
+@pytest.mark.parametrize(("other", "values"), [(None, 1), ("NA", 1), ("n/a", 1), ("NULL", 1), ("-", 2), ("none", 2)])
+def test_a_missing_sensitive_value_hides_nothing(other, values):
+    table = pl.DataFrame({"class": "a", "illness": ["flu", "flu", other]})
+    assert check(table, quasi="class", sensitive="illness").sensitive[0].l == values
 
 
 def test_two_spellings_of_a_sensitive_value_are_not_diversity():

@@ -45,11 +45,6 @@ def test_a_check_prints_no_cell_and_exits_1_if_a_demand_fails(run, capsys):
     assert json.loads(run("out.csv", *words, "--check", "--json")[1])["holds"] is True
 
 
-def test_empty_rows_and_totals_do_not_make_up_a_class(run, tmp_path):
-    (tmp_path / "padded.csv").write_text("Staff list\n\ntown,age\nBath,30\n,\nBath,31\n,\nTotal,61\n")
-    assert "only 2 rows" in run("padded.csv", "--quasi", "age,town", "-k", "3", "-o", "out.csv")[2]
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -89,6 +89,11 @@ def test_n_t_closeness_costs_less_than_t_closeness_where_populations_differ():
     assert release_of(table, n=100, **options).penalty < release_of(table, **options).penalty / 2
 
 
+def test_na_is_not_one_of_the_l_values():
+    rows = release_of(TABLE.with_columns(pl.col("illness").replace("flu", "NA")), sensitive="illness", l=2).table
+    assert rows.group_by(QUASI).agg(pl.col("illness").replace("NA", None).drop_nulls().n_unique())["illness"].min() == 2
+
+
 def test_several_sensitive_columns_are_each_protected():
     rows = release_of(sensitive=["illness", "pay"], k=3, l=3, t=0.3).table.to_dicts()
     assert not any(faults(rows, QUASI, name, {"k": 3, "l": 3, "t": 0.3}) for name in ("illness", "pay"))

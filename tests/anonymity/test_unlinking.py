@@ -29,9 +29,9 @@ def test_anatomy_keeps_every_value_and_bounds_each_guess(k, tmp_path):
 
 
 def test_anatomy_does_not_count_a_blank_as_a_value():
-    table = TABLE.with_columns(pl.col("illness").replace("flu", None))
+    table = TABLE.with_columns(pl.col("illness").replace({"flu": None, "shingles": "NA"}))
     counts = anonymize(table, quasi=QUASI, sensitive="illness", l=2, method="anatomy").companions["sensitive"]
-    assert counts.group_by("group").agg(pl.col("illness").count())["illness"].min() >= 2
+    assert counts.group_by("group").agg(pl.col("illness").replace("NA", None).count())["illness"].min() >= 2
 
 
 def test_anatomy_refuses_a_value_that_is_too_common():

@@ -54,6 +54,7 @@ def anonymize(table: Source, *, quasi: Names, **keywords: Any) -> Release:
         raise OptionError("Say what the release must satisfy, such as -k 10.")
     notes, reporter = Notes(), Reporter(options.quiet)
     columns = _read(table, options, notes, count_blank_rows=False)
+    notes.require_all("The release would lack them. Mend or remove them.")
     reporter.notes(notes.all())
     with reporter.working("Anonymising"):
         if options.method == "disassociation":

@@ -1,6 +1,5 @@
 """Read the columns that were named, as text. A blank cell is a value like any other."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,19 +7,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reticent.anonymity.rows import people_in, require_clear_header
 from reticent.data.columns import named_column
 from reticent.data.ids import Coded, encode, factorize, merge
+from reticent.data.names import plain
 from reticent.data.notes import Notes
 from reticent.data.sources import Source, open_tables
-from reticent.data.table import LINE, Dialect, Table
+from reticent.data.table import Dialect, Table
 from reticent.data.unpack import reading
-from reticent.errors import OptionError
+from reticent.errors import DataError, OptionError
 
 Integers = NDArray[np.integer]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-
-_TOTAL = r"(?i)\s*(grand )?totals?:?\s*"
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,12 +77,19 @@ def read_columns(
     header = True if dialect.header is None and named else dialect.header
     parts: list[list[Coded]] = [[] for _ in choices]
     places: list[tuple[str, int]] = []
+    headings: list[str] = []
     for table in open_tables(source, replace(dialect, header=header, named=[*named, None, None]), notes):
         positions = [named_column(table, choice, f"--{role}") for role, choice in choices]
+        if header is None:
+            require_clear_header(table)
+        if table.header:
+            own = [plain(table.header[at]) for at in positions]
+            if own != (headings := headings or own):
+                raise DataError(f"The columns of {table.name} are not those of the file before. Choose them by name.")
         if not places:
             places, width = [(_name(table, at), at) for at in positions], table.width
         with reading(table.name):
-            rows = _rows(table, positions, notes, keep_blank=count_blank_rows and len(set(positions)) == table.width)
+            rows = people_in(table, notes, keep_blank=count_blank_rows and len(set(positions)) == table.width)
             for part, at in zip(parts, positions, strict=True):
                 part.append(encode(_plain(rows[str(at)]), table.name))
     notes.require_enough(sum(len(part.codes) for part in parts[0]), "Check --separator and --header.")
@@ -119,26 +125,6 @@ def _free(name: str, taken: set[str]) -> str:
 
 def _name(table: Table, position: int) -> str:
     return table.header[position] if table.header and table.header[position] else f"column {position + 1}"
-
-
-def _rows(table: Table, positions: list[int], notes: Notes, *, keep_blank: bool) -> pl.DataFrame:
-    """Every column is read, since any of them may show that a row is not blank."""
-    wanted = sorted({"0", *map(str, positions)})
-    others = [at for at in range(table.width) if at not in positions]
-    batches = table.read([*positions, *others])
-    rows = pl.concat((batch if keep_blank else _filled(batch.drop(LINE))).select(wanted) for batch in batches)
-    if len(rows) > 1 and re.fullmatch(_TOTAL, str(rows["0"][-1])) and rows["0"].is_unique()[-1]:
-        notes.say(f"Passed over the last row of {table.name}, which holds totals.")
-        return rows[:-1]
-    return rows
-
-
-def _filled(rows: pl.DataFrame) -> pl.DataFrame:
-    blank = pl.repeat(True, len(rows), eager=True)
-    for cells in rows:
-        if blank.any():
-            blank &= cells.is_null() | (cells.str.strip_chars() == "" if cells.dtype == pl.String else False)
-    return rows.filter(~blank) if blank.any() else rows
 
 
 def _plain(cells: pl.Series) -> pl.Series:

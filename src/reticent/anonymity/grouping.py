@@ -38,8 +38,8 @@ def anatomy_groups(problem: Problem, random: np.random.Generator) -> Integers:
     if demands.on_values() != ["-l", "--alpha"] or demands.c is not None:
         raise OptionError("Anatomy takes -k, -l and --alpha. For other demands use --method slicing.")
     column, everyone = problem.sensitives[0].column, np.zeros(problem.rows, np.int64)
-    # A blank does not count towards l.
-    size = max(math.ceil(1 / (demands.alpha or 1) - 1e-9), demands.least_values + column.values.has_nulls())
+    unknown = int(np.count_nonzero(~problem.sensitives[0].is_known))  # these do not count towards l
+    size = max(math.ceil(1 / (demands.alpha or 1) - 1e-9), demands.least_values + unknown)
     hands = max(problem.rows // size, 1)
     if np.bincount(column.codes).max() > hands:
         raise OptionError(f"Anatomy needs every value of {column.name} to have a share of at most 1/{size}.")

@@ -60,7 +60,7 @@ def invariance(people: pl.Series, groups: Integers, values: pl.Series, earlier: 
 def invariant_groups(problem: Problem, people: Column, earlier: Signatures, random: np.random.Generator) -> Groups:
     """People who were released before keep their signature. Gaps are filled by newcomers, or else by counterfeits."""
     column = problem.sensitives[0].column
-    if people.values.has_nulls() or len(people.values) < problem.rows or column.values.has_nulls():
+    if people.values.has_nulls() or len(people.values) < problem.rows or not problem.sensitives[0].is_known.all():
         raise DataError(f"For -m, each row needs an id of its own in {people.name}, and a value in {column.name}.")
     ids, values, least = people.cells().to_list(), column.cells().to_list(), problem.demands.least_rows
     buckets: defaultdict[tuple[str, ...], defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))

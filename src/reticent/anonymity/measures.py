@@ -12,6 +12,7 @@ import polars as pl
 from reticent.anonymity.columns import Column, Floats, Integers, Mask, classes_of
 from reticent.anonymity.demands import SLACK, Demands
 from reticent.anonymity.domains import Domain
+from reticent.anonymity.rows import is_missing
 from reticent.data.ids import places_among
 
 
@@ -27,6 +28,11 @@ class Sensitive:
     @cached_property
     def shares(self) -> Floats:
         return np.bincount(self.column.codes, minlength=len(self.column.values)) / len(self.column.codes)
+
+    @cached_property
+    def is_known(self) -> Mask:
+        """For each value. Beside one diagnosis, a blank or an NA would hide nothing."""
+        return ~is_missing(self.column.values).to_numpy()
 
     def take(self, rows: Integers | Mask) -> "Sensitive":
         return self._with(self.column.codes[rows])
@@ -65,8 +71,7 @@ class Tally:
         return np.add.reduceat(entries, self._starts, dtype=np.float64)
 
     def distinct(self) -> Floats:
-        """A blank is left out: beside one diagnosis it would hide nothing."""
-        return self.total(self.sensitive.column.values.is_not_null().to_numpy()[self.values])
+        return self.total(self.sensitive.is_known[self.values])
 
     def entropy_l(self) -> Floats:
         return np.exp(-self.total(self.shares * np.log(self.shares)))

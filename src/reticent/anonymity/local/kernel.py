@@ -67,9 +67,8 @@ def pack_demands(sensitives: Sequence[Sensitive], demands: Demands, rows: int) -
     for sensitive in sensitives:
         cumulative, end = np.cumsum(sensitive.shares), start + len(sensitive.shares)
         weights = 0 if sensitive.weights is None else sensitive.weights
-        is_filled = sensitive.column.values.is_not_null().to_numpy()
-        facts = cumulative, np.cumsum(cumulative) - cumulative, weights, is_filled, start, end, sensitive.is_ordered
-        rules.append(np.stack(np.broadcast_arrays(sensitive.shares, *facts), axis=1))
+        facts = cumulative, np.cumsum(cumulative) - cumulative, weights, sensitive.is_known, start, end
+        rules.append(np.stack(np.broadcast_arrays(sensitive.shares, *facts, sensitive.is_ordered), axis=1))
         values.append(sensitive.column.codes + start)
         start = end
     return np.concatenate(rules), np.array(values, np.int32).reshape(len(values), rows).T.copy()
