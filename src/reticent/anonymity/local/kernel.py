@@ -1,14 +1,16 @@
 """What the compiled search shares: the columns and demands as plain arrays, and the cost of a cell."""
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.anonymity.columns import Floats
-from reticent.anonymity.demands import Demands
+from reticent.anonymity.demands import SLACK, Demands
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.measures import Sensitive
 from reticent.compiled import compiled
@@ -26,15 +28,22 @@ POSITION, IS_RANGED, LEVELS = range(3)
 wide = cast(Callable[[Any], int], np.int64)
 ZERO = wide(0)
 
+_SOURCES = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+_EDITION = zlib.crc32(_SOURCES + repr(SLACK).encode())
 
-def entry(function: _Function) -> _Function:
-    """Callers allocate all arrays. Without counting references, it compiles and runs about twice as fast."""
-    return compiled(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+
+def entry(function: _Function, **options: bool) -> _Function:
+    """Callers allocate all arrays. Without counting references, it compiles and runs about twice as fast.
+
+    Numba's cache goes by a function's name and its own file alone, so the name is made to follow all that it may call.
+    """
+    function.__qualname__ += f"_{_EDITION:08x}"
+    return compiled(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 
 def inner(function: _Function) -> _Function:
     """An `entry` that Python never calls."""
-    return compiled(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True)
+    return entry(function, no_cpython_wrapper=True)
 
 
 def pack_domains(domains: Sequence[Domain]) -> tuple[Floats, Array]:
