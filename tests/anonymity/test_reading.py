@@ -64,3 +64,14 @@ def test_a_position_means_one_column_in_every_file(release):
     assert {row["illness"] for row in release(HEADER + BODY, reordered)} == {"flu", "gout"}
     with pytest.raises(DataError, match="Choose them by name"):
         release(HEADER + BODY, reordered, sensitive=4)
+
+
+def test_a_size_among_numbers_is_no_unit(release):
+    assert len(release("size,illness\nM,flu\n42,flu\nL,gout\n", quasi="size")) == 3
+
+
+def test_a_person_with_several_rows_is_pointed_out(release, capsys):
+    release("Patient ID,age,town,illness\n" + BODY + "Ann,30,Bath,gout\n")
+    notes = capsys.readouterr().err
+    assert "repeat an id in column 1: 1." in notes
+    assert "Ann" not in notes

@@ -65,6 +65,8 @@ def anonymize(table: Source, *, quasi: Names, **keywords: Any) -> Release:
         is_exact = options.method in ("anatomy", "slicing")
         method = methods.invariant if demands.m else methods.grouped if is_exact else methods.generalised
         release = method(Problem(domains, sensitives, demands), columns, options)
+    if options.history is not None and not Path(options.history).exists():
+        reporter.note(f"{options.history} is a new history: this release is tied to no earlier one.")
     reporter.notes(_remarks(columns, [] if is_exact else domains))
     return replace(release, inputs=(table, options.weights, *hierarchies.values()))
 

@@ -89,7 +89,9 @@ def read_columns(
         if not places:
             places, width = [(_name(table, at), at) for at in positions], table.width
         with reading(table.name):
-            rows = people_in(table, notes, keep_blank=count_blank_rows and len(set(positions)) == table.width)
+            rows = people_in(
+                table, positions, notes, keep_blank=count_blank_rows and len(set(positions)) == table.width
+            )
             for part, at in zip(parts, positions, strict=True):
                 part.append(encode(_plain(rows[str(at)]), table.name))
     notes.require_enough(sum(len(part.codes) for part in parts[0]), "Check --separator and --header.")

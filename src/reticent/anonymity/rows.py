@@ -5,12 +5,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from reticent.data.names import matches
 from reticent.data.notes import Notes
 from reticent.data.sources import IN_MEMORY
 from reticent.data.table import LINE, Table
 from reticent.errors import DataError
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?")  # not "-" or "none", which may be findings
+_PERSON_ID = "(patient|person|user|customer|client|employee|member|student|respondent|participant|subject)?id"
+_EDGE = 20  # rows at each end that are looked at whole
 _NUMBER = re.compile(r"\W*\d")
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
 _FOOTNOTE = re.compile(r"(?i)(sources?|notes?):")
@@ -37,16 +40,30 @@ def require_clear_header(table: Table) -> None:
         raise DataError(f"The first row of {table.name} may be a header or a person. Say --header or --no-header.")
 
 
-def people_in(table: Table, notes: Notes, *, keep_blank: bool) -> pl.DataFrame:
+def people_in(table: Table, positions: Sequence[int], notes: Notes, *, keep_blank: bool) -> pl.DataFrame:
     """Every column is read, since any of them may show that a row is a person."""
-    batches = (batch.drop(LINE) for batch in table.read(range(table.width)))
-    rows = pl.concat(batch if keep_blank else _filled(batch) for batch in batches)
-    if table.header and len(rows) > 2 and _are_units(_texts(rows.row(0)), _texts(rows.row(1)), keep_blank):
-        notes.say(f"Passed over the row below the header of {table.name}, which holds units.")
-        rows = rows[1:]
-    while len(rows) > 1 and _is_closing(_texts(rows.row(-1))) and rows["0"].is_unique()[-1]:
+    ids = [str(at) for at, name in enumerate(table.header or ()) if at not in positions and matches(_PERSON_ID, name)]
+    wanted, parts = sorted({"0", *map(str, positions), *ids}), []
+    head: list[list[str]] = []
+    tail: list[list[str]] = []
+    for batch in table.read(range(table.width)):
+        filled = batch.drop(LINE) if keep_blank else _filled(batch.drop(LINE))
+        head += map(_texts, filled.head(_EDGE - len(head)).rows())
+        tail = [*tail, *map(_texts, filled.tail(_EDGE).rows())][-_EDGE:]
+        parts.append(filled.select(wanted))
+    rows = pl.concat(parts)
+    while len(tail) > 1 and _is_closing(tail.pop()) and rows["0"].is_unique()[-1]:
         notes.say(f"Passed over the totals or footnotes that end {table.name}.")
         rows = rows[:-1]
+    if table.header and len(rows) > 1 and _are_units(head[0], head[1 : len(rows)], keep_blank):
+        notes.say(f"Passed over the row below the header of {table.name}, which holds units.")
+        rows = rows[1:]
+    for key in ids:
+        if repeats := rows[key].count() - rows[key].drop_nulls().n_unique():
+            notes.say(
+                f"Rows of {table.name} that repeat an id in column {int(key) + 1}: {repeats:,}. "
+                "The demands count rows, so a class may hold fewer people. Keep one row for each."
+            )
     return rows
 
 
@@ -54,9 +71,12 @@ def _texts(cells: Sequence[object]) -> list[str]:
     return ["" if cell is None else str(cell).strip() for cell in cells]
 
 
-def _are_units(row: list[str], following: list[str], keep_blank: bool) -> bool:
-    """They stand above numbers, where a dash is the lack of one."""
-    above_numbers = [cell for cell, other in zip(row, following, strict=True) if _NUMBER.match(other)]
+def _are_units(row: list[str], below: list[list[str]], keep_blank: bool) -> bool:
+    """They stand above columns of numbers, where a dash is the lack of one."""
+    columns = ([cell for cell in column if cell.lower() not in _MISSING] for column in zip(*below, strict=True))
+    above_numbers = [
+        cell for cell, column in zip(row, columns, strict=True) if column and all(map(_NUMBER.match, column))
+    ]
     is_dashes = not keep_blank and set(row) <= {"", "-"} and "-" in above_numbers
     return is_dashes or (any(map(_UNIT.fullmatch, above_numbers)) and not any(map(_NUMBER.match, row)))
 
