@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from reticent.errors import DataError
+from reticent.errors import DataError, OutputError
 
 SHOWN = [3, 1, 0, 1]
 
@@ -26,6 +26,8 @@ def shown(score, table, **options):
         "id,role,job,city\n1,member,artist,Oslo\n2,member,,\n3,-,hidden,N/A\n4,,,Rome\n",
         "id,photo,posts,city\n1,Public,everyone,yes\n2,public,Only_Me,no\n3,private,,no\n4,nobody,only me,yes\n",
         "id,a,b,c\n1,1,1,1\n2,1,0,0\n2,1,0,0\n3,0,0,0\n4,0,0,1\n",
+        "id,a,b,c\n1,1,1,1\n2,1,0,0\n3,0,0,0\n4,0,0,1\nTotal,2,1,2\n",
+        "a,b,c,d\n0,1,1,1\n0,1,0,0\n0,0,0,0\n0,0,0,1\nTotal:,2,1,2\n,,,\n",
         pd.DataFrame({"a": [True, True, False, False], "b": [1, None, 0, 0], "c": ["yes", None, "no", "yes"]}),
     ],
 )
@@ -83,6 +85,9 @@ def test_snap_features_are_grouped_by_the_names_beside_them(score, tmp_path):
         ("a,b\n0.5,0.1\n0.0,0.25\n", "--levels"),
         ("user,a\nsecret,1\nsecret,0\n", "line 3 has the id of an earlier row"),
         ("user,a,A\nsecret,1,0\n", "same name"),
+        ("secret1,Bath,HIV,vet\nBo,Bath,,cook\nCy,York,flu,\n", "--header or --no-header"),
+        ("secrets,Bath,unknown,vet\nBo,Bath,31,cook\nCy,York,45,\n", "--header or --no-header"),
+        ("Ann,Bath,secret@example.org\nBo,Hove,\nCy,York,\n", "--header or --no-header"),
         ("user\nsecret\n", "no attributes"),
         ("user,a,b\n", "no rows"),
         ("", "empty"),
@@ -92,3 +97,11 @@ def test_a_table_that_could_be_misread_is_refused(score, table, cause):
     with pytest.raises(DataError, match=cause) as refusal:
         score(table)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("save", ["save", "save_changes", "save_report"])
+@pytest.mark.parametrize("name", ["profiles.csv", "graph.csv"])
+def test_no_result_is_saved_over_an_input(score, tmp_path, save, name):
+    exposure = score("user,a\nx,1\ny,0\n", "renner", "x,y\n")
+    with pytest.raises(OutputError, match="is an input"):
+        getattr(exposure, save)(tmp_path / name)

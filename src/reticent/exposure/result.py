@@ -1,6 +1,7 @@
 """The scores and the advice, as tables."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 from reticent.data.output import write_csv
 from reticent.exposure.methods import method_called
 from reticent.exposure.scoring import Inputs, Scored
-from reticent.files import FilePath, replacing
+from reticent.files import FilePath, check_output, replacing
 
 _DIGITS = 10  # so that 25 is not written as 24.999999999999996, nor found to be below a threshold of 25
 
@@ -17,10 +18,18 @@ _DIGITS = 10  # so that 25 is not written as 24.999999999999996, nor found to be
 class Exposure:
     """`scores` and `changes` name people. `attributes`, `to_dict` and the report do not."""
 
-    def __init__(self, method: str, inputs: Inputs, scored: Scored, threshold: float | None, notes: tuple[str, ...]):
+    def __init__(
+        self,
+        method: str,
+        inputs: Inputs,
+        scored: Scored,
+        threshold: float | None,
+        notes: tuple[str, ...],
+        files: set[Path],
+    ):
         self.method, self._method = method_called(method)
         self.meaning, self.threshold, self.notes = self._method.meaning, threshold, notes
-        self._inputs, self._scored = inputs, scored
+        self._inputs, self._scored, self._files = inputs, scored, files
         self._names = pl.Series([attribute.name for attribute in inputs.profiles.attributes])
         self.scores = pl.DataFrame({"user": inputs.profiles.ids, "score": _rounded(scored.scores)})
 
@@ -104,24 +113,25 @@ class Exposure:
         ]
 
     def save(self, path: FilePath) -> None:
-        _save(self.scores, path)
+        self._save(self.scores, path)
 
     def save_changes(self, path: FilePath) -> None:
-        _save(self.changes, path)
+        self._save(self.changes, path)
 
     def save_report(self, path: FilePath, *, person: str | int | None = None) -> None:
         """One HTML page about everyone, or with `person` also about that one profile."""
         from reticent.exposure.report import render
 
+        check_output(path, self._files)
         page = render(self, self._inputs, None if person is None else str(person))
         with replacing(path, private=person is not None) as out:
             out.write(page.encode())
 
+    def _save(self, table: pl.DataFrame, path: FilePath) -> None:
+        check_output(path, self._files)
+        with replacing(path, private=True) as out:
+            write_csv([table], out)
+
 
 def _rounded(scores: np.ndarray) -> pl.Series:
     return pl.Series(scores).round_sig_figs(_DIGITS)
-
-
-def _save(table: pl.DataFrame, path: FilePath) -> None:
-    with replacing(path, private=True) as out:
-        write_csv([table], out)

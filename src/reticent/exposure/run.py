@@ -16,6 +16,7 @@ from reticent.exposure.network import network_of
 from reticent.exposure.profiles import Profiles, read_profiles
 from reticent.exposure.result import Exposure
 from reticent.exposure.scoring import Inputs
+from reticent.files import files_of
 from reticent.progress import Reporter
 
 _Choice = TypeVar("_Choice")
@@ -73,7 +74,8 @@ def score_profiles(
         notes.say(f"Every profile has the same score, so {name} tells nothing apart here. That is no sign of safety.")
     remarks = (*notes.all(), *(links.notes if links else ()))
     reporter.notes(remarks)
-    return Exposure(name, inputs, scored, chosen.threshold if threshold is None else threshold, remarks)
+    threshold = chosen.threshold if threshold is None else threshold
+    return Exposure(name, inputs, scored, threshold, remarks, files_of(profiles) | files_of(graph))
 
 
 def _check_numbers(option: str, choices: Mapping[str, float] | None, low: float, high: float) -> None:

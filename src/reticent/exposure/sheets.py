@@ -1,5 +1,6 @@
 """One table of profiles as text: which row is its header, and which column says whose each row is."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from reticent.data.columns import is_switched_off, named_column
 from reticent.data.header import MAX_ROWS_ABOVE_HEADER
 from reticent.data.ids import Coded, encode, is_garbled
 from reticent.data.notes import Notes
-from reticent.data.sources import Source, open_tables
+from reticent.data.sources import IN_MEMORY, Source, open_tables
 from reticent.data.table import LINE, Dialect, Table
 from reticent.data.unpack import reading
 from reticent.errors import DataError
@@ -22,6 +23,7 @@ _ID = f"{names.LOG['user'][0]}|(profile|node|respondent|subject|participant)(id)
 _SURELY_ID = "user|node|respondent|subject|participant|person|.*id"  # where `member` may be a yes or no
 _NAME = f"{names.LOG['user'][1]}|(full|screen|nick)?name|handle|login|index|rownames?|unnamed0|"
 _NETWORK = "(social)?network|platform|site|source|service"
+_CONTACT = re.compile(r"\S+@\S+\.\w+|\+?\d[\d ()./-]{6,}")  # an e-mail address, a phone number or a date
 _ENOUGH_TO_TELL = 20  # rows, all different, after which a first column of any name is taken for ids
 
 
@@ -56,6 +58,11 @@ def _sheet(table: Table, dialect: Dialect, user: str | None, notes: Notes) -> Sh
                 f"The header of {table.name} is {table.unit} {rows[LINE][int(full[0])]}. If not, say --no-header."
             )
     notes.require_enough(int(keep.sum()), "Check --separator and --header.")
+    if dialect.header is None:
+        _require_clear_header(table, columns, keep)
+    if _ends_with_totals(columns[0], keep):
+        keep[np.flatnonzero(keep)[-1]] = False
+        notes.say(f"Passed over the last row of {table.name}, which holds totals.")
     columns, lines = [column.filter(keep) for column in columns], rows[LINE].filter(keep)
 
     place = _id_column(table, columns, user)
@@ -89,6 +96,22 @@ def _header(columns: list[Coded], row: int) -> list[str] | None:
         return cells if counts_up and len(named) > 2 and not any(again for _, again in named[2:]) else None
     is_data = [again or cell.isdecimal() or (len(cell) > 1 and is_level(cell)) for cell, again in named]
     return cells if 2 * sum(is_data) < len(named) else None
+
+
+def _require_clear_header(table: Table, columns: list[Coded], keep: np.ndarray) -> None:
+    """A profile that is taken for the header would stand in the report, as the names of the attributes."""
+    if not table.header or table.name == IN_MEMORY or names.matches(_ID, table.header[0]):
+        return
+    for name, column in zip(table.header, columns, strict=True):
+        comes_again = not is_level(name) and column.rows_where(column.values == name)[keep].any()
+        if comes_again or _CONTACT.fullmatch(name):
+            raise DataError(f"The first row of {table.name} may be a header or a profile. Say --header or --no-header.")
+
+
+def _ends_with_totals(first: Coded, keep: np.ndarray) -> bool:
+    codes = first.codes[keep]
+    label = first.values[int(codes[-1])] or ""
+    return len(codes) > 1 and codes[-1] not in codes[:-1] and names.matches("(grand)?totals?", label)
 
 
 def _id_column(table: Table, columns: list[Coded], user: str | None) -> int | None:
