@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reticent.exposure import score_profiles
+from reticent.exposure import run, score_profiles
 
 
 @pytest.fixture
@@ -44,3 +44,22 @@ def town():
     pairs = [(a, b) for a in range(59) for b in range(a) if random.random() < (0.3 if cities[a] == cities[b] else 0.04)]
     links = [(a, b, float(random.choice([0.5, 1, 2]))) for a, b in pairs]
     return pl.DataFrame({"user": range(60), **profiles}), pl.DataFrame(links, ["a", "b", "weight"], orient="row")
+
+
+@pytest.fixture(scope="session")
+def _profiles_read():
+    return []
+
+
+@pytest.fixture
+def ego_facebook(public_data, _profiles_read, monkeypatch):
+    """The folder of 0.feat, whose 225 columns take longer to read than to score, and so are read only once."""
+    read = run.read_profiles
+
+    def read_once(*arguments, **options):
+        if not _profiles_read:
+            _profiles_read.append(read(*arguments, **options))
+        return _profiles_read[0]
+
+    monkeypatch.setattr(run, "read_profiles", read_once)
+    return public_data / "ego-facebook"

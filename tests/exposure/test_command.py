@@ -33,10 +33,9 @@ def rows_of(page):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_runs_on_ego_facebook(run, public_data, method):
-    folder = public_data / "ego-facebook"
+def test_every_method_runs_on_ego_facebook(run, ego_facebook, method):
     command = f"--method {method} -o out.csv --changes changes.csv --report r.html --json"
-    facts = json.loads(run(command, folder / "0.feat", "--graph", folder / "0.edges").out)
+    facts = json.loads(run(command, ego_facebook / "0.feat", "--graph", ego_facebook / "0.edges").out)
     scores, changes = pl.read_csv("out.csv"), pl.read_csv("changes.csv").filter(pl.col("change") != "none")
     assert scores.columns == ["user", "score"]
     assert scores["user"].to_list() == list(range(1, 348))

@@ -119,11 +119,10 @@ def test_a_guess_that_cannot_be_made_is_no_low_score(score, profiles, links, cau
         score(profiles, "privometer", links)
 
 
-def test_real_friends_give_away_more_than_shuffled_ones(score, public_data):
-    folder = public_data / "ego-facebook"
-    links = pl.read_csv(folder / "0.edges", separator=" ", has_header=False)
+def test_real_friends_give_away_more_than_shuffled_ones(score, ego_facebook):
+    links = pl.read_csv(ego_facebook / "0.edges", separator=" ", has_header=False)
     people = links[:, 0].unique().sort()
     shuffled = links.select(pl.all().replace(people, np.random.default_rng(0).permutation(people)))
-    real, chance = (score(folder / "0.feat", "privaware", graph) for graph in (links, shuffled))
+    real, chance = (score(ego_facebook / "0.feat", "privaware", graph) for graph in (links, shuffled))
     assert repr(real) == "Exposure(privaware, 347 profiles, 21 attributes)"
     assert real.attributes["correct"].sum() > 1.1 * chance.attributes["correct"].sum()
