@@ -107,5 +107,5 @@ def test_a_missing_sensitive_value_hides_nothing(other, values):
 
 
 def test_two_spellings_of_a_sensitive_value_are_not_diversity():
-    table = pl.DataFrame({"class": "a", "illness": ["Flu", "flu", " FLU"]})
+    table = pl.DataFrame({"class": "a", "illness": ["Bird flu", "bird  flu", " BIRD FLU", "Bird flu."]})
     assert check(table, quasi="class", sensitive="illness").sensitive[0].l == 1

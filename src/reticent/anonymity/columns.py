@@ -112,6 +112,7 @@ def read_columns(
 def _in_one_spelling(coded: Coded, name: str, notes: Notes) -> Coded:
     """A class of Flu and flu is not diverse."""
     folded = coded.values.str.normalize("NFKC").str.to_lowercase()
+    folded = folded.str.replace_all(r"\s+", " ").str.replace(r"(\p{L})\.$", "$1")
     if folded.n_unique() == len(folded):
         return coded
     notes.say(f"Values of {name} that differ only in letter case or form were given their commonest spelling.")
