@@ -30,6 +30,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/exposure.py
 	$(BIN)/python benchmarks/anonymity.py
 	$(BIN)/python benchmarks/shilling.py
+	$(BIN)/python benchmarks/defences.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py

@@ -11,7 +11,18 @@ from reticent.evaluation.chart import WIDTH, rows
 from reticent.evaluation.results import Result
 from reticent.models.kinds import KINDS
 
-PRIVATE = ("default", "popularity", "means", "mcsherry", "private-als", "typical", "minhash", "plsi", "acr")
+PRIVATE = (
+    "default",
+    "default:ratings=0",
+    "popularity",
+    "means",
+    "mcsherry",
+    "private-als",
+    "typical",
+    "minhash",
+    "plsi",
+    "acr",
+)
 DISGUISED = {
     "polat-du": "noise on ratings",
     "polat-du-svd": "noise on every cell",
@@ -27,6 +38,8 @@ EXACT = (
     "mf",
     "bayesian-mf",
     "factor-analysis",
+    "varselect",
+    "influence-limiter",
     "svd",
     "als",
     "ease",
@@ -46,7 +59,19 @@ def measure(log: pl.DataFrame, *, lists_too: bool = True) -> Found:
         return [
             model
             for model in models
-            if lists_too or model not in ("popularity", "minhash", "plsi", "acr", "als", "ease", "rules")
+            if lists_too
+            or model
+            not in (
+                "default:ratings=0",
+                "influence-limiter",
+                "popularity",
+                "minhash",
+                "plsi",
+                "acr",
+                "als",
+                "ease",
+                "rules",
+            )
         ]
 
     options = {"catalog": catalog_of(log), "seed": SEED, "quiet": True}

@@ -46,6 +46,29 @@ def test_pairs_may_be_plain_or_laid_out_as_the_histories_are(run, tmp_path):
         )
 
 
+def test_the_pairs_own_header_comes_before_the_histories_positions(run):
+    TRAINING.select("item", "user", "rating").write_csv("bare.csv", include_header=False)
+    run("build ratings.csv -o m --no-privacy --model mf")
+    expected = run("predict m --histories ratings.csv --pairs pairs.csv").out
+    assert (
+        run("predict m --histories bare.csv --no-header --user 2 --item 1 --rating 3 --pairs pairs.csv").out == expected
+    )
+
+
+def test_one_mistyped_rating_or_an_obfuscation_does_not_change_the_scale():
+    slip = TRAINING.with_columns(pl.when(pl.int_range(pl.len()) == 7).then(55).otherwise("rating").alias("rating"))
+    for log, model in ((slip, "svd"), (TRAINING, "mf:obfuscate=neutral,rate=1")):
+        assert reticent.build(log, model=model, no_privacy=True, quiet=True).contents.predictor.ends.tolist() == [1, 5]
+    clean, slipped = (reticent.evaluate(log, models="mf", folds=3, quiet=True).results[0] for log in (TRAINING, slip))
+    assert slipped.metrics["mae_extreme"].value == pytest.approx(clean.metrics["mae_extreme"].value, abs=0.05)
+
+
+def test_a_blank_column_of_ratings_is_as_good_as_none():
+    blank = TRAINING.with_columns(rating=pl.lit(None, pl.Float64))
+    evaluation = reticent.evaluate(blank, models=["default", "knn", "typical"], epsilons=[1, None], draws=1, quiet=True)
+    assert "rmse" not in evaluation.metrics
+
+
 def test_strangers_and_unknown_items_are_predicted_and_counted_and_ids_stay_text(run, tmp_path):
     (tmp_path / "new.csv").write_text("user,item\n=new,3\n3,007\n")
     run("build ratings.csv -o m --no-privacy")
@@ -68,6 +91,7 @@ def test_strangers_and_unknown_items_are_predicted_and_counted_and_ids_stay_text
         ("build ratings.csv -o x --no-privacy --model mf:rank=0", "cannot use that rank"),
         ("build ratings.csv -o x --no-privacy --model mf:ridge=nan", "cannot use that ridge"),
         ("build ratings.csv -o x --no-privacy --model knn:centre=co-rated", "neighbourhoods of readers"),
+        ("build ratings.csv -o x --no-privacy --model knn:rate=0.9", "go with obfuscate"),
         ("build ratings.csv -o x --model popularity:rank=3", "It takes none"),
         ("evaluate ratings.csv --model default --obfuscate all", "such as user-knn"),
         ("evaluate ratings.csv --obfuscate random", "It takes positive"),

@@ -30,6 +30,7 @@ PERSONAL = (
 )
 
 QUICK = {
+    "influence-limiter": "influence-limiter:reputation=1",
     "bayesian-mf": "bayesian-mf:rounds=8,rank=4",
     "microaggregation": "microaggregation:k=100",
     "grouplens": "grouplens:neighbours=40",
@@ -119,7 +120,7 @@ def test_it_outlives_a_change_of_catalogue(name):
 
 
 def test_it_beats_a_random_order_and_with_ratings_their_mean(name):
-    log = LOG.filter(pl.col("user") % 3 == 0) if KINDS[name].exposes and name != "typical" else LOG
+    log = LOG.filter(pl.col("user") % 3 == 0) if not KINDS[name].is_private else LOG
     options = {"catalog": CATALOG, "epsilons": 1, "draws": 1, "quiet": True} | more_for(name)
     if name == "friends":
         log, options["catalog"] = (

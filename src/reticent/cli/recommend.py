@@ -70,6 +70,8 @@ def _note_unknown(model: Model, options: Namespace, reporter: Reporter) -> None:
     for option, items in shared.given(options, "history", "similar_to", "allow", "deny").items():
         if unknown := sum(item not in model for item in id_texts(items)):
             reporter.note(f"Items of --{option.replace('_', '-')} that the model does not know: {unknown}.")
+    if options.reader is not None and options.reader.strip() not in model.contents.person_numbers:
+        reporter.note("The model does not know that --reader.")
     for name in options.categories or ():
         if model.contents.categories and name.strip().casefold() not in model.contents.members:
             reporter.note(f"No item has the category {name}.")

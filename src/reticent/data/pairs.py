@@ -11,9 +11,10 @@ def read_pairs(source: Source, options: ReadOptions) -> Interactions:
     """They may be laid out as the histories are, which `options` describe, or be a plain table of user and item."""
     plain = ReadOptions(rating="none", time="none", event="none", encoding=options.encoding)
     alike = replace(plain, user=options.user, item=options.item, separator=options.separator, header=options.header)
+    is_by_name = any(column and not column.isdecimal() for column in (options.user, options.item))
+    # Positions, and --no-header, describe the histories. A header of the pairs' own comes before them.
+    first, second = (alike, plain) if is_by_name else (replace(plain, header=True), alike)
     try:
-        return read_interactions(source, alike)
+        return read_interactions(source, first)
     except DataError:
-        if alike == plain:
-            raise
-    return read_interactions(source, plain)
+        return read_interactions(source, second)

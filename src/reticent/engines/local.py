@@ -58,7 +58,7 @@ class Job:
             # A build never requires times, for then one reader's dates could settle how everyone's are read.
             is_dated = bool(listing and listing.details.published)
             log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_timely or is_dated)
-        graph = None if self.graph is None else read_graph(self.graph)
+        graph = None if self.graph is None else read_graph(self.graph, encoding=self.log_options.encoding)
         reporter.notes([*log.notes, *(graph.notes if graph else ())])
         plan = Plan(listing=listing, rating_scale=self.rating_scale, channel=self.channel, graph=graph)
         return both_ways(log) if "friends" in names else log, plan

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from reticent.data.histories import Histories
 from reticent.data.ids import places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
-from reticent.data.ratings import are_extreme, graded, levels_of, rated
+from reticent.data.ratings import are_extreme, graded, levels_of, on_scale, rated
 from reticent.evaluation import metrics
 from reticent.evaluation.disclosure import disclosure
 from reticent.evaluation.splits import Split
@@ -23,7 +24,7 @@ from reticent.models.methods.obfuscated import obfuscated
 from reticent.models.methods.records import Records
 from reticent.models.model import Model
 from reticent.models.neighbours import NOTHING
-from reticent.models.predicting import ratings_for
+from reticent.models.predicting import columns_for, ratings_for
 from reticent.models.training import Plan, train
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import Curator
@@ -78,25 +79,30 @@ class Bench:
     def ratings(
         self, model: Model, known: Histories, asked: Histories, readers: NDArray[np.intp]
     ) -> NDArray[np.float32]:
-        places, people = self._numbers(model), people_of(model.contents, self.log.user_ids.gather(readers))
-        return ratings_for(model.contents, known.numbered(places), asked.numbered(places), people)
+        columns = columns_for(model.contents, self.ids, self._numbers(model))
+        people = people_of(model.contents, self.log.user_ids.gather(readers))
+        return ratings_for(model.contents, known.numbered(columns), asked.numbered(columns), people)
 
     def errors(self, model: Model, split: Split) -> Scores:
-        if not (model.contents.predicts_ratings and split.known and split.hidden) or self.log.ratings is None:
+        if not (model.contents.predicts_ratings and split.known and split.hidden and len(split.hidden.items)):
             return {}
         predictions = self.ratings(model, split.known, split.hidden, np.arange(len(split.known)))
-        return metrics.errors(
-            split.hidden, predictions, are_extreme(split.hidden.strengths, levels_of(self.log.ratings))
-        )
+        return metrics.errors(split.hidden, predictions, are_extreme(split.hidden.strengths, self._levels))
+
+    @cached_property
+    def _levels(self) -> NDArray[np.float32]:
+        return levels_of(rated(on_scale(self.log, self.scale)).strengths)
 
     def _numbers(self, model: Model) -> NDArray[np.int32]:
         return places_among(self.ids, pl.Series(model.items, dtype=pl.String))
 
     def _disclosure(self, name: str, split: Split) -> Scores:
         """Only for a model with no guarantee: for the others, ε says more."""
-        choice, training = choice_of(name), split.training
-        if choice.kind.is_private or training.ratings is None:
+        choice, training = choice_of(name), on_scale(split.training, self.scale)
+        if choice.kind.is_private or training.ratings is None or np.isnan(training.ratings).all():
             return {}
-        truth, sent = (rated(log).renumber(self.places) for log in (training, obfuscated(training, choice.settings)))
+        truth, sent = (
+            rated(log).renumber(self.places) for log in (training, obfuscated(training, choice.settings, self.scale))
+        )
         lesson = Lesson(self.ids, training, self.places, truth, truth, self.scale, Curator(None))
         return disclosure(choice.own_records(lesson) or Records.of(truth, sent, len(self.ids)))

@@ -5,6 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
 
 from reticent.evaluation.glossary import METRICS
@@ -18,6 +19,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 440, 14, 238
 _INSET = 24
 _GAP = 80  # between the last ε and "no privacy"
 _LINE, _LETTER = 17, 6
+_SPREAD = 12  # of one row's points, so that their bars do not hide each other
 _LONGEST_LABEL = 34
 
 
@@ -26,7 +28,9 @@ def chart(results: Sequence[Result], metric: str) -> str:
     swept = [result for result in results if result.obfuscation]
     series = defaultdict(list)
     for result in swept or results:
-        series[re.sub("obfuscate=|,rate=[^,]*", "", result.model)].append(result)
+        series[re.sub(",rate=[^,]*", "", result.model)].append(result)
+    for name, own in series.items() if swept else ():
+        own += [replace(row, rate=0) for row in results if row.model == re.sub("[:,]obfuscate=.*", "", name)]
     if len(series) > len(COLOURS) or all(len(own) == 1 for own in series.values()):
         marks, height = rows(results, metric)
     else:
@@ -54,9 +58,10 @@ def rows(results: Sequence[Result], metric: str) -> tuple[str, int]:
         for place, model in enumerate(models, 1):
             y = _LINE * place - 6
             yield _grid(f"M{left} {y}H{WIDTH - _INSET}") + _text(left - 8, y + 4, names[model], "end")
-            for row in (result for result in results if result.model == model):
-                value, low, high = row.metrics[metric]
-                yield _point(row, metric, (x(value), y), f"M{x(low)} {y}H{x(high)}", colours[row.epsilon_label])
+            own = [result for result in results if result.model == model]
+            for turn, row in enumerate(own):
+                (value, low, high), at = row.metrics[metric], round(y + _SPREAD * ((turn + 0.5) / len(own) - 0.5), 1)
+                yield _point(row, metric, (x(value), at), f"M{x(low)} {at}H{x(high)}", colours[row.epsilon_label])
 
     legend, height = _legend(
         {f"ε = {name}" if labels[name].epsilon else name: c for name, c in colours.items()}, bottom + 18

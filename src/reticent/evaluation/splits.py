@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
-from reticent.data.ratings import rated
+from reticent.data.ratings import on_scale, rated
 from reticent.data.sequences import last_reads
 from reticent.errors import DataError
 from reticent.evaluation.results import Protocol
@@ -93,7 +93,7 @@ def by_readers(
         )
     if log.ratings is None:
         return split
-    ratings = rated(theirs).renumber(places)
+    ratings = rated(on_scale(theirs, scale)).renumber(places)
     is_hidden = rng.random(len(ratings.items)) < _HELD_OUT
     return replace(split, known=ratings.where(~is_hidden), hidden=ratings.where(is_hidden))
 
@@ -138,7 +138,7 @@ def _divided(
     split = Split(training, before.readers(tested), after.readers(tested), latest, tested)
     if log.ratings is None:
         return split
-    known, hidden = (rated(rows).renumber(places) for rows in (training, rest))
+    known, hidden = (rated(on_scale(rows, scale)).renumber(places) for rows in (training, rest))
     return replace(split, known=known, hidden=hidden.where(~np.isin(hidden.keys(), known.keys(), assume_unique=True)))
 
 

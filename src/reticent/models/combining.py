@@ -82,6 +82,7 @@ class Combination:
         include_seen: bool = False,
         latest: Ids | None = None,
         now: float | None = None,
+        reader: Id | None = None,
     ) -> Listed:
         """As `Model.recommend`. An item's address, categories, expiry and stock count if any of the models has them."""
         ranks, now = page_ranks(n, page), time.time() if now is None else now
@@ -102,6 +103,7 @@ class Combination:
                 include_seen=include_seen,
                 latest=reads,
                 now=now,
+                reader=reader,
             )
 
         live = (entry for entry in self._merged(ask) if not self._is_gone(entry.item, now))

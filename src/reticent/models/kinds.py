@@ -49,10 +49,11 @@ def _exposing(method: str, exposes: str, *, needs_ratings: bool = False, records
 
 _HISTORIES = "every reader's likes and ratings, without ids; a few known ratings are enough to find a person among them"
 _PAIRS = "exact sums over the readers of each pair of items; for a rare item they show its few readers' other likes"
+_MEANS = "each item's exact mean; where one reader rated an item, that rating can be worked out"
 _FACTORS = "each item's factors, fitted exactly; those of a rare item show its few readers' tastes"
 
 KINDS = {
-    "default": Kind(recipes.item_pairs, "default_ratings pairs_and_ratings Default", reads_text=True),
+    "default": Kind(recipes.item_pairs, "default_ratings pairs_and_ratings Default", reads_text=True, exposes=_PAIRS),
     "popularity": Kind(recipes.popularity),
     "trending": Kind(recipes.trending, is_timely=True),
     "covisitation": Kind(recipes.covisitation, is_timely=True),
@@ -66,9 +67,11 @@ KINDS = {
         method="typical typical Typical",
         exposes="each group's exact mean for each item; where one member rated an item, that rating can be worked out",
     ),
-    "means": Kind(method="mcsherry item_means Settings", needs_ratings=True),
-    "mcsherry": Kind(method="mcsherry private_covariance McSherry", needs_ratings=True),
-    "private-als": Kind(method="private_als private_als PrivateAls"),
+    "means": Kind(method="mcsherry item_means Settings", needs_ratings=True, exposes=_MEANS),
+    "mcsherry": Kind(
+        method="mcsherry private_covariance McSherry", needs_ratings=True, exposes=f"{_MEANS}; and {_PAIRS}"
+    ),
+    "private-als": Kind(method="private_als private_als PrivateAls", exposes=_FACTORS),
     "knn": _exposing("knn neighbours ItemKnn", f"{_PAIRS}; and if the log has ratings, {_HISTORIES}"),
     "user-knn": _exposing("knn neighbours UserKnn", _HISTORIES),
     "grouplens": _exposing("knn neighbours GroupLens", _HISTORIES, needs_ratings=True),

@@ -1,6 +1,6 @@
 """Ratings, or failing that scores, for given pairs of a reader and an item."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,25 +18,32 @@ from reticent.models.contents import Contents
 from reticent.models.matching import matched
 from reticent.models.neighbours import NOTHING
 from reticent.models.ranking import EXCLUDED, Ranker
-from reticent.models.request import History, Ids, id_texts, number_of, numbered_values, query_of
+from reticent.models.request import History, Ids, by_id, id_texts, number_of, query_of
 from reticent.progress import Reporter
+
+
+def columns_for(model: Contents, ids: Sequence[str] | pl.Series, places: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The predictor's column for each id, from its place in the model or −1. Unknown items come after the last."""
+    assert model.predictor
+    columns = model.predictor.columns(len(model.items))[places]
+    if (hashed := model.predictor.columns_by_id(ids)) is not None:
+        columns = np.where(columns < 0, hashed, columns)
+    return np.where(columns < 0, np.int32(len(model.predictor.items)), columns)
 
 
 def ratings_for(
     model: Contents, ratings: Histories, asked: Histories, people: NDArray[np.int32] | None
 ) -> NDArray[np.float32]:
-    """One for each entry of `asked`. Both have the same readers and the model's numbers, with −1 if unknown."""
+    """One for each entry of `asked`. Both have the same readers, and items numbered by `columns_for`."""
     assert model.predictor
-    predictor, columns = model.predictor, model.predictor.columns(len(model.items))
-    columns[columns < 0] = other = len(predictor.items)
-    known = replace(ratings, strengths=ratings.strengths.clip(*predictor.ends)).numbered(columns)
-    known, wanted = known if predictor.READS_UNKNOWN else known.where(known.items < other), asked.numbered(columns)
-    nobody = np.full(len(ratings), -1, np.int32)
-    return np.clip(predictor.predict(known, wanted, nobody if people is None else people), *predictor.ends)
+    predictor, nobody = model.predictor, np.full(len(ratings), -1, np.int32)
+    known = replace(ratings, strengths=ratings.strengths.clip(*predictor.ends))
+    known = known if predictor.READS_UNKNOWN else known.where(known.items < len(predictor.items))
+    return np.clip(predictor.predict(known, asked, nobody if people is None else people), *predictor.ends)
 
 
 def scores_for(ranker: Ranker, queries: Queries, asked: Histories) -> NDArray[np.float32]:
-    """As `ratings_for`. An unknown item scores 0."""
+    """As `ratings_for`, but with the model's numbers. An unknown item has −1, and scores 0."""
     scores = np.zeros(len(asked.items), np.float32)
     entries = replace(asked, after=np.arange(len(scores), dtype=np.int32)).where(asked.items >= 0)
     for readers in rectangles(ranker, queries.histories.lengths, np.flatnonzero(entries.lengths), 1):
@@ -46,19 +53,24 @@ def scores_for(ranker: Ranker, queries: Queries, asked: Histories) -> NDArray[np
 
 
 def for_one(model: Contents, ranker: Ranker, history: History, items: Ids, person: int) -> list[float]:
-    numbers = np.array([number_of(item, model.numbers) for item in id_texts(items)], np.int32)
-    asked = Histories(np.array([0, len(numbers)]), numbers, np.zeros(len(numbers), np.float32))
-    people = np.array([person], np.int32)
+    def places(ids: list[str]) -> NDArray[np.int32]:
+        return np.array([number_of(item, model.numbers) for item in ids], np.int32)
+
+    wanted, people = id_texts(items), np.array([person], np.int32)
     if not model.predicts_ratings:
         own, strengths, latest, _ = query_of(history, None, model)
         queries = Queries(_one(own, strengths), None if latest is None else latest[None], people)
-        return list(scores_for(ranker, queries, asked).tolist())
+        return list(scores_for(ranker, queries, _one(places(wanted), np.zeros(len(wanted)))).tolist())
     if not isinstance(history, Mapping) and id_texts(history):
         raise OptionError("This model predicts from ratings. Give them as a mapping from each item to its rating.")
-    given = numbered_values(history if isinstance(history, Mapping) else {}, model.numbers)
-    unknown = [(item, rating) for item, rating in given if item == NOTHING]
-    distinct = [*((item, rating) for item, rating in dict(given).items() if item != NOTHING), *unknown]
-    return list(ratings_for(model, _one(*np.reshape(distinct, (-1, 2)).T), asked, people).tolist())
+    # An item may be named by its id and again by its address.
+    given = {
+        item if (number := number_of(item, model.numbers)) == NOTHING else model.items[number]: rating
+        for item, rating in (by_id(history) if isinstance(history, Mapping) else {}).items()
+    }
+    ratings = _one(columns_for(model, list(given), places(list(given))), list(given.values()))
+    asked = _one(columns_for(model, wanted, places(wanted)), np.zeros(len(wanted)))
+    return list(ratings_for(model, ratings, asked, people).tolist())
 
 
 def _one(items: ArrayLike, strengths: ArrayLike) -> Histories:
@@ -79,12 +91,15 @@ def predictions(
 ) -> pl.DataFrame:
     """The columns user, item and prediction, in the order of the pairs."""
     readers, places = places_among(pairs.user_ids, log.user_ids), matched(pairs, model)[1]
+    if model.predicts_ratings:
+        places = columns_for(model, pairs.item_ids, places)
+    unknown = len(model.predictor.items) if model.predictor and model.predicts_ratings else NOTHING
     order = np.argsort(pairs.users, kind="stable")
     starts = np.append(0, np.bincount(pairs.users).cumsum())
     asked = Histories(starts, places[pairs.items[order]], np.zeros(len(order), np.float32))
     for which, count in (
         ("reader has no history", (readers < 0)[pairs.users]),
-        ("item the model does not know", asked.items < 0),
+        ("item the model does not know", asked.items == unknown),
     ):
         if count.any():
             reporter.note(f"Pairs whose {which}: {np.count_nonzero(count):,} of {len(order):,}.")
@@ -109,7 +124,7 @@ def _ratings(model: Contents, log: Interactions, reporter: Reporter) -> Historie
             "This model predicts ratings from ratings, and the histories have none. Name their column with --rating."
         )
     log, places = matched(log, model)
-    ratings, (low, high) = rated(log).numbered(places), model.predictor.ends
+    ratings, (low, high) = rated(log).numbered(columns_for(model, log.item_ids, places)), model.predictor.ends
     off = np.count_nonzero((ratings.strengths < low) | (ratings.strengths > high))
     if 4 * off > len(ratings.items) > 20:
         raise DataError(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from reticent.models.links import Links
 
-_ALLOWED = {1: 1.3, 2: 2.4}  # times the usual, for the links' mean and for their root mean square
+_ALLOWED = {1: 1.2, 2: 1.8}  # times the usual, for the links' mean and for their root mean square
 _ITEMS_PER_BAND = 60
 
 

@@ -69,15 +69,16 @@ def known_history(history: History, numbers: Mapping[str, int]) -> tuple[NDArray
     if type(history) is list or not isinstance(history, Mapping):  # the first test is only quicker
         known = sorted({numbers.get(item) or number_of(item, numbers) for item in id_texts(history)} - {NOTHING})
         return np.array(known, np.intp), np.array([1.0] * len(known), np.float32)
-    given = {item: max(strength, 0) for item, strength in numbered_values(history, numbers) if item != NOTHING}
+    given = {number_of(item, numbers): max(strength, 0) for item, strength in by_id(history).items()}
+    given.pop(NOTHING, None)
     known, strongest = sorted(given), max(given.values(), default=0) or 1
     return np.array(known, np.intp), np.array([given[item] / strongest for item in known], np.float32)
 
 
-def numbered_values(history: Mapping[Any, float], numbers: Mapping[str, int]) -> list[tuple[int, float]]:
+def by_id(history: Mapping[Any, float]) -> dict[str, float]:
     if not all(isinstance(value, Real) and math.isfinite(value) for value in history.values()):
         raise OptionError("A history given as a mapping must map ids to finite numbers.")
-    return [(number_of(id_text(item), numbers), value) for item, value in history.items()]
+    return {id_text(item): value for item, value in history.items()}
 
 
 class Filter(NamedTuple):

@@ -11,7 +11,7 @@ from reticent.data.graph import Graph
 from reticent.data.ids import Codes, places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
-from reticent.data.ratings import rated
+from reticent.data.ratings import on_scale, rated
 from reticent.data.sequences import with_order
 from reticent.errors import DataError, OptionError
 from reticent.models import cell_recipes, clock
@@ -70,9 +70,10 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         raise DataError(f"--model {plan.model} needs the time of each row. Name its column with --time.")
     if kind.needs_ratings and log.ratings is None:
         raise DataError(f"--model {name} needs ratings, and the log has none. Name their column with --rating.")
-    log, ids, places = known_items(obfuscated(log, choice.settings), listing, reporter)
+    log, ids, places = known_items(log, listing, reporter)
 
     scale = plan.rating_scale or vote_on_scale(log, curator)
+    given, log = on_scale(log, scale), obfuscated(log, choice.settings, scale)
     seen = collect(log, scale)
     report_likes(log, seen, scale, reporter)
     liked = seen.liked()
@@ -94,10 +95,12 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
     elif recipe and (recipe is covisitation or not kind.method):
         learned = recipe(liked.renumber(places), len(ids), curator)
     else:
-        ratings = None if log.ratings is None else rated(log).renumber(places)
-        if kind.needs_ratings and ratings is not None and not len(ratings.items):
-            raise DataError(f"--model {name} needs ratings, and the log has none of any item that it could list.")
-        learned = choice.learn(Lesson(ids, log, places, seen.renumber(places), ratings, scale, curator, plan.graph))
+        ratings = None if log.ratings is None else rated(on_scale(log, scale)).renumber(places)
+        if ratings is not None and not len(ratings.items) and (kind.needs_ratings or curator.cost is None):
+            if kind.needs_ratings:
+                raise DataError(f"--model {name} needs ratings, and the log has none of any item that it could list.")
+            ratings = None
+        learned = choice.learn(Lesson(ids, given, places, seen.renumber(places), ratings, scale, curator, plan.graph))
 
     contents = learned.contents(name, ids.gather(learned.items).to_list(), curator.guarantee)
     contents = replace(contents, rating_scale=scale, channel=plan.channel, settings=choice.given)

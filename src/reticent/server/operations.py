@@ -220,6 +220,9 @@ def _start_from(edition: Edition, built: Contents) -> None:
     if built.from_catalog and (edition.own_catalog is None or edition.has_catalog_of_a_model):
         edition.set_catalog(Catalog(built.items, built.titles, built.categories, details=built.details), built)
     current = edition.release(edition.row.release)
+    if not built.items and not built.epochs:  # only the kind of model changes
+        edition.start_from(replace(current, model=replace(current.model, name=built.name, predictor=None)))
+        return
     if current.totals.epochs and built.guarantee and current.model.guarantee:
         built = replace(built, guarantee=built.guarantee.and_also(current.model.guarantee))
     worth = built.readers or (enough_readers(edition.rules.guarantee) if built.epochs else 0)

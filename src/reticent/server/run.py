@@ -107,12 +107,9 @@ def serve(settings: Settings, pages: Callable[[State], list[Route]] | None = Non
 
 
 def _first_model(path: Path) -> Contents:
-    """The word typical, where no file has that name, is that model with nothing yet learned."""
-    return (
-        Release.first(NO_READERS, "typical").model
-        if path.name == "typical" and not path.is_file()
-        else read_model(path)
-    )
+    """The words typical and default, where no file has that name, stand for that model with nothing yet learned."""
+    is_word = path.name in ("typical", "default") and not path.is_file()
+    return Release.first(NO_READERS, path.name).model if is_word else read_model(path)
 
 
 def _serve_as_second(settings: Settings) -> None:

@@ -85,7 +85,7 @@ def test_conditional_entropy_has_its_published_values():
 @pytest.mark.parametrize("only", ["extreme", "moderate"])
 def test_obfuscation_replaces_the_chosen_ratings_by_the_policys(policy, expected, only):
     log = read_interactions(STARS)
-    sent = obfuscated(log, choice_of(f"mf:obfuscate={policy},rate=1,only={only}").settings).ratings
+    sent = obfuscated(log, choice_of(f"mf:obfuscate={policy},rate=1,only={only}").settings, None).ratings
     chosen = np.isin(log.ratings, [1, 5]) == (only == "extreme")
     assert set(sent[chosen].tolist()) == expected
     assert (sent == log.ratings)[~chosen].all()

@@ -40,6 +40,29 @@ def test_no_numbers_take_a_statistic_past_the_bound(strengths, vector):
         assert norm(sums) <= BOUND
 
 
+def test_an_item_that_stands_twice_cannot_pass_the_bound():
+    twice = Histories(np.array([0, 4]), np.array([0, 1, 0, 1], np.int32), np.full(4, 0.5, "f4"))
+    assert max(norm(bounded.item_sums(twice, 2)), norm(bounded.pair_sums(twice, 2))) <= BOUND
+    assert twice.items.tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("name", ["default", "means", "private-als"])
+def test_offsets_have_their_true_size_when_most_of_each_history_cannot_be_named(name):
+    rare = TRAINING.select("user", item=pl.int_range(pl.len()) + 100, rating=pl.col("rating").shuffle(0))
+    log = pl.concat([TRAINING, *(rare.with_columns(pl.col("item") + copy * 10**6) for copy in range(3))])
+    means = TRAINING.group_by("item").agg(pl.col("rating").mean())
+    predicted = reticent.build(log, model=name, epsilon=8, quiet=True).predict({}, means["item"])
+    assert np.polyfit(means["rating"], predicted, 1)[0] == pytest.approx(1, abs=0.25)
+
+
+def test_items_that_may_not_be_named_are_still_predicted():
+    log = dense_ratings(5000, 1200, 0.06)[0]
+    model, means = reticent.build(log, epsilon=1.5, quiet=True), log.group_by("item").agg(pl.col("rating").mean())
+    unnamed = means.filter(~pl.col("item").cast(str).is_in(model.items))
+    assert len(unnamed) > 500
+    assert np.corrcoef(unnamed["rating"], model.predict({}, unnamed["item"]))[0, 1] > 0.5
+
+
 def test_the_statistics_are_the_products_that_they_stand_for():
     rng = np.random.default_rng(0)
     table, vectors = rng.uniform(-0.3, 0.3, (20, 9)), rng.uniform(-0.5, 0.5, (20, 3))
@@ -102,15 +125,16 @@ def test_the_default_and_its_rivals_beat_private_item_means():
     assert max(errors["default"], errors["mcsherry"], errors["private-als"]) < 0.85 * errors["means"]
 
 
-def test_the_budget_stays_with_lists_where_ratings_say_nothing_or_are_not_wanted():
-    def tables(log, model="default"):
-        predictor = reticent.build(log, model=model, epsilon=4, quiet=True).contents.predictor
-        return predictor and predictor.tables.shape[1]
+def test_the_budget_stays_with_lists_where_ratings_say_nothing_or_are_too_few_or_unwanted():
+    def learns(log, model="default"):
+        predictor = reticent.build(log, model=model, quiet=True).contents.predictor
+        return predictor and predictor.tables.shape[2] > 3
 
-    assert tables(TRAINING) == 31
-    assert tables(TRAINING.with_columns(rating=5)) == 1
-    assert tables(TRAINING, "default:ratings=0") is None
-    assert tables(TRAINING.drop("rating")) is None
+    few = TRAINING.filter(pl.col("user") < 1500)
+    assert learns(TRAINING)
+    assert learns(few, "default:ratings=30")
+    assert learns(few) is learns(TRAINING.with_columns(rating=5)) is False
+    assert learns(TRAINING, "default:ratings=0") is learns(TRAINING.drop("rating")) is None
 
 
 def test_the_latest_rating_stands_whatever_the_order_of_the_rows():

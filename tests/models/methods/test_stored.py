@@ -12,7 +12,20 @@ from reticent.models import file
 
 LOG = dense_ratings(60, 12, 0.6)[0]
 GRAPH = pl.DataFrame({"source": [0, 1, 2], "target": [1, 2, 3]})
-MODELS = ["knn", "user-knn", "mf", "als", "ease", "svd", "polat-du", "typical", "private typical", "trust", "friends"]
+MODELS = [
+    "knn",
+    "user-knn",
+    "mf",
+    "als",
+    "ease",
+    "svd",
+    "polat-du",
+    "typical",
+    "private typical",
+    "trust",
+    "friends",
+    "influence-limiter",
+]
 
 
 def damaged(table):
@@ -20,7 +33,7 @@ def damaged(table):
     for value in (
         (-2, 1000, 2**31 - 1) if table.dtype.kind == "i" else (np.nan, -1, 1e8, 1e30) * (table.dtype.kind == "f")
     ):
-        for place in (0, table.size // 2, -1):
+        for place in (0, table.size // 2, -1) * bool(table.size):
             changed = table.copy()
             changed.reshape(-1)[place] = value
             yield changed

@@ -4,6 +4,7 @@ from typing import Any
 
 from reticent.device.calls.base import Base, yes_or_no
 from reticent.device.events import item_id
+from reticent.device.interest import interests
 from reticent.device.naming import public_id
 from reticent.device.steering import critiques, lists, sections
 from reticent.device.steering.critiques import Critique, Found
@@ -11,9 +12,10 @@ from reticent.device.steering.reader import Reader
 from reticent.device.steering.settings import Steering
 from reticent.device.steering.stereotypes import Traits
 from reticent.device.steering.terms import term, words
-from reticent.errors import OptionError
+from reticent.errors import OptionError, StateError
 from reticent.models.model import Recommendation, page_ranks
-from reticent.models.request import Id, Ids
+from reticent.models.request import Id, Ids, id_texts
+from reticent.privacy.obfuscation import STARS
 
 
 class RankingCalls(Base):
@@ -36,6 +38,21 @@ class RankingCalls(Base):
             return []
         item = None if reading is None else public_id(item_id(reading), reader.model.contents)
         return lists.recommend(reader, lists.Request(*_page(n, page), allow, deny, categories, include_seen, item))
+
+    def predict(self, items: Ids) -> list[float]:
+        """As `Model.predict`: the ratings that this reader would give, or if the model predicts none, its scores."""
+        if (reader := self._reader()) is None:
+            raise StateError("There is no model yet. Call sync first.")
+        contents, wanted = reader.model.contents, id_texts(items)
+        history = reader.history()
+        if contents.predictor and contents.predicts_ratings:
+            stars = {item: each.rating for item, each in interests(reader.events, reader.now).items()}
+            low, high = contents.predictor.ends.tolist()
+            history = {
+                item: low + (high - low) * (rating - STARS[0]) / (STARS[-1] - STARS[0])
+                for item, rating in stars.items()
+            }
+        return reader.model.predict(history, [public_id(item_id(item), contents) for item in wanted])
 
     def like_this(
         self,

@@ -3,6 +3,7 @@
 A method numbers the items that it knows by its own columns. The histories that it is given are numbered likewise.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
@@ -90,6 +91,10 @@ class Predictor(Method):
 
     def fits(self, items: int) -> bool:
         return self.ends.shape in ((0,), (2,)) and bool((np.diff(self.ends) >= 0).all()) and super().fits(items)
+
+    def columns_by_id(self, ids: Iterable[str]) -> Places | None:
+        """For items that have no column by their place, if any can have one all the same. The others get −1."""
+        return None
 
     def predict(self, ratings: Histories, asked: Histories, people: Places) -> Floats:
         """One for each entry of `asked`, not yet held to the scale. An unknown item has the column after the last."""

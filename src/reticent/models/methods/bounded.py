@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from reticent.data.histories import Histories
 from reticent.models.methods.base import matrix
@@ -54,13 +55,21 @@ def item_sums(histories: Histories, items: int) -> NDArray[np.int64]:
 
 def product_sums(histories: Histories, items: int, vectors: NDArray[Any]) -> NDArray[np.int64]:
     """Σ a·vᵀ, a row for each item."""
-    return np.asarray(matrix(histories, items, _whole(histories, _UNIT)).T @ _whole_rows(vectors)).ravel()
+    return np.asarray(_whole_table(histories, items, _UNIT).T @ _whole_rows(vectors)).ravel()
 
 
 def pair_sums(histories: Histories, items: int) -> NDArray[np.int64]:
     """Σ a·aᵀ above the diagonal, times √2."""
-    whole = matrix(histories, items, _whole(histories, _PAIR_UNIT))
+    whole = _whole_table(histories, items, _PAIR_UNIT)
     return np.asarray((whole.T.tocsr() @ whole).toarray()[upper_triangle(items)])
+
+
+def _whole_table(histories: Histories, items: int, unit: int) -> "csr_array[np.int64]":
+    """An item that stood twice in a history would add up past the bound, so it is merged first."""
+    table = matrix(histories, items).astype(np.float64, copy=True)
+    table.sum_duplicates()
+    merged = Histories(table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data)
+    return matrix(merged, items, _whole(merged, unit))
 
 
 def _whole(histories: Histories, unit: int) -> NDArray[np.int64]:

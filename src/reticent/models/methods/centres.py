@@ -21,7 +21,6 @@ SIZE = 0.2
 """The length of a reader's count, beside their point."""
 
 _HALVES = {True: (0.6, 0.77), False: (0.97, 0.0)}  # by whether there are ratings
-_MET_WEIGHT = 0.05  # in distances, or groups would differ only in what they met
 _OFFSET_SPREAD = 0.4  # of items, in deviations
 
 
@@ -31,7 +30,7 @@ class Centres(Predictor):
     TYPES: ClassVar = Predictor.TYPES | {"moments": "<f4", "noise": "<f4", "centres": "<f4"}
     READS_UNKNOWN: ClassVar = True
     moments: Floats
-    """The mean rating, and its deviation."""
+    """The mean rating, its deviation, and the weight in distances of which items were met."""
     noise: Floats
     """The deviation of the noise in the root's two cells for each item."""
     centres: Floats
@@ -40,7 +39,7 @@ class Centres(Predictor):
     def is_well_formed(self) -> bool:
         nodes = [2 ** (depth + 1) - 1 for depth in range(1, MAX_DEPTH + 1)]
         is_tree = self.centres.shape[1:] == (2 * len(self.items),) and len(self.centres) in nodes
-        is_scaled = self.moments.shape == (2,) and self.moments[1] > 0 and (np.abs(self.centres) < 1e4).all()
+        is_scaled = self.moments.shape == (3,) and self.moments[1] > 0 and (np.abs(self.centres) < 1e4).all()
         return is_tree and bool(is_scaled) and self.noise.shape == self.items.shape
 
     @property
@@ -62,7 +61,7 @@ class Centres(Predictor):
     def paths(self, points: Histories) -> NDArray[np.intp]:
         """For each point, the nodes from the root to its leaf."""
         left, right = self.centres[1::2], self.centres[2::2]
-        normals = (right - left) * np.repeat(np.array([_MET_WEIGHT, 1], np.float32), len(self.items))
+        normals = (right - left) * np.repeat(np.array([self.moments[2], 1], np.float32), len(self.items))
         leanings = matrix(points, left.shape[1]) @ normals.T - (normals * (right + left)).sum(axis=1) / 2
         paths = np.zeros((len(points), self.depth + 1), np.intp)
         for level in range(self.depth):

@@ -26,6 +26,7 @@ class ItemKnn(Exposed, frozen=True):
     negatives: bool = False
 
     def __post_init__(self) -> None:
+        Exposed.__post_init__(self)
         if self.centre == "co-rated" and not (self.BY_READER and self.similarity == "pearson"):
             raise OptionError("centre=co-rated is for neighbourhoods of readers, with similarity=pearson")
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
 from reticent.data.likes import RatingScale
-from reticent.errors import DataError
+from reticent.errors import DataError, OptionError
 from reticent.models.links import Links
 from reticent.models.methods.base import MAX_RANK, Floats, Method, Places
 from reticent.models.parts import Part
@@ -31,6 +31,7 @@ Positive = Annotated[float, Meta(ge=1e-3, le=1e6)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 _MAX_RATING = 1e6
+_USUAL_RATE = 0.5
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -41,8 +42,12 @@ class Exposed(Settings, frozen=True):
     """For a model with no guarantee, readers can first replace some of their ratings."""
 
     obfuscate: Substitute | None = None
-    rate: Share = 0.5
+    rate: Share = _USUAL_RATE
     only: Literal["extreme", "moderate"] | None = None
+
+    def __post_init__(self) -> None:
+        if self.obfuscate is None and (self.only or self.rate != _USUAL_RATE):
+            raise OptionError("rate and only go with obfuscate")
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +55,7 @@ class Lesson:
     ids: pl.Series
     """Of the items, which the histories number."""
     log: "Interactions"
+    """With its ratings held to the scale, as they were before any obfuscation."""
     places: Places
     """Among `ids`, of the log's items."""
     seen: Histories
@@ -76,7 +82,8 @@ class Lesson:
     @property
     def ends(self) -> Floats:
         """The lowest and highest rating given, which only a model with no guarantee may know."""
-        ends = np.array([self.rated.strengths.min(), self.rated.strengths.max()], np.float32)
+        assert self.log.ratings is not None
+        ends = np.array([np.nanmin(self.log.ratings), np.nanmax(self.log.ratings)], np.float32)
         if np.abs(ends).max() > _MAX_RATING:
             raise DataError(f"A rating lies beyond ±{_MAX_RATING:,.0f}. Check --rating.")
         return ends

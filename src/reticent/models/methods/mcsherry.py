@@ -12,7 +12,7 @@ from reticent.data.histories import Histories
 from reticent.models.methods import bounded
 from reticent.models.methods.base import less
 from reticent.models.methods.lesson import Lesson, Rank, Settings
-from reticent.models.methods.offsets import OFFSET_SPREAD
+from reticent.models.methods.offsets import OFFSET_SPREAD, RESPONSE_SHARE
 from reticent.models.methods.survey import Survey
 from reticent.models.pairs import symmetric
 from reticent.models.spectrum import leading_eigenpairs
@@ -41,19 +41,21 @@ def private_covariance(lesson: Lesson, settings: McSherry) -> Learned:
     """The device regresses on the covariance, cut to a low rank."""
     survey, curator = Survey.of_ratings(lesson), lesson.curator
     share = curator.remaining * (settings.covariance or survey.share_beyond_offsets) // 100
-    offsets = _offsets(survey, curator.remaining - share)
-    head = survey.paired(_MOST_PAIRED) if share >= 2 else survey.head.first(0)
+    offsets = _offsets(survey, max(curator.remaining - share, RESPONSE_SHARE + 1))
+    head = survey.paired(_MOST_PAIRED) if curator.remaining >= 2 <= share else survey.head.first(0)
     if len(head) < 3:
         return survey.learned(survey.factors(offsets, np.zeros((0, 0))))
 
     def sums(block: Histories, *, flags: bool) -> NDArray[np.int64]:
-        clamped = np.clip(survey.moments.residuals(block, offsets).strengths / _CLAMP, -1, 1)
+        clamped = np.clip(block.strengths / _CLAMP, -1, 1)
         return bounded.pair_sums(_by_root_of_length(block, np.ones_like(clamped) if flags else clamped), len(head))
 
     met = curator.release(
-        head.ratings.total(lambda block: sums(block, flags=True)), max(round(_WEIGHT_SHARE * share), 1)
+        head.ratings.total(lambda block: sums(block, flags=True)), max(round(_WEIGHT_SHARE * curator.remaining), 1)
     )
-    products = curator.release(head.ratings.total(lambda block: sums(block, flags=False)), curator.remaining)
+    products = curator.release(
+        head.residuals(survey.moments, offsets).total(lambda block: sums(block, flags=False)), curator.remaining
+    )
     weights = np.maximum(met.values, 0) + _SHRINKAGE * products.sigma + 0.5 * max(float(np.median(met.values)), 1e-3)
     # Rare items are scaled down before the rank is cut, so that their noise does not choose the directions.
     scales = np.sqrt(head.counts / head.counts.mean()).astype(np.float32)
@@ -71,9 +73,12 @@ def _offsets(survey: Survey, share: int) -> NDArray[np.float64]:
         clamped = np.clip(less(block, moments.mean).strengths / clamp, -1, 1)
         return bounded.item_sums(_by_root_of_length(block, clamped), len(head))
 
-    noisy = survey.curator.release(head.ratings.total(sums), share)
-    prior = 0.5 + (noisy.sigma * _MEAN_CLAMP / OFFSET_SPREAD) ** 2 / 2 / head.counts
-    return np.append(clamp * noisy.values / (0.8 * head.counts + prior), 0)
+    if not len(head):
+        return np.zeros(1)
+    counts = head.responses(np.ones(len(head)), survey.curator)
+    noisy = survey.curator.release(head.ratings.total(sums), share - RESPONSE_SHARE)
+    prior = 0.5 + (noisy.sigma * _MEAN_CLAMP / OFFSET_SPREAD) ** 2 / 2 / counts
+    return np.append(clamp * noisy.values / (0.8 * counts + prior), 0)
 
 
 def _by_root_of_length(block: Histories, values: NDArray[np.floating]) -> Histories:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.data.histories import Histories, Readers, Seen
+from reticent.data.histories import Histories, Readers
 from reticent.data.likes import RatingScale
 from reticent.models.methods.base import Floats, centred, less, means_of
 from reticent.models.methods.bounded import lengths_of, vector_sums
@@ -18,10 +18,6 @@ _WEIGHTS = np.array([0.3, 0.4, 0.6, 0.35, 0.5])
 _USUAL_MEAN, _USUAL_DEVIATION, _LEAST_DEVIATION = 0.3, 0.4, 0.1  # on a scale from −1 to 1
 _SIGMAS_TO_TRUST = 3
 _MEAN_PRIOR = 2
-
-
-def on_scale(ratings: Readers, scale: RatingScale) -> Readers:
-    return Seen(ratings, lambda block: replace(block, strengths=block.strengths.clip(scale.low, scale.high)))
 
 
 def moment_sums(ratings: Histories, scale: RatingScale) -> NDArray[np.int64]:

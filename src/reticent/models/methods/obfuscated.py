@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.data.interactions import Interactions
-from reticent.data.ratings import are_extreme, levels_of, nearest_level
+from reticent.data.likes import RatingScale
+from reticent.data.ratings import are_extreme, levels_of, nearest_level, on_scale
 from reticent.errors import DataError
 from reticent.models.methods.lesson import Exposed, Settings
 from reticent.privacy.obfuscation import substitutes
 
 
-def obfuscated(log: Interactions, settings: Settings) -> Interactions:
+def obfuscated(log: Interactions, settings: Settings, scale: RatingScale | None) -> Interactions:
     if not isinstance(settings, Exposed) or settings.obfuscate is None:
         return log
+    log = on_scale(log, scale)
     if log.ratings is None or np.isnan(log.ratings).all():
         raise DataError("Only ratings can be obfuscated, and the log has none. Name their column with --rating.")
     rng, levels, is_open = np.random.default_rng(), levels_of(log.ratings), ~np.isnan(log.ratings)

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from reticent.data.histories import Histories
+from reticent.data.histories import Histories, Readers
 from reticent.models.methods import bounded
 from reticent.models.methods.base import Floats
 from reticent.models.methods.implicit_als import Tastes
@@ -87,12 +87,13 @@ def _on_ratings(
     """Loadings in deviations, for factors of a reader that vary by 1 each."""
     loadings, identity = np.random.default_rng().normal(0, 0.1, (len(head), rank)), np.eye(rank)
 
-    def fit(block: Histories) -> tuple[Floats, Floats]:
-        residuals = survey.moments.residuals(block, offsets)
+    def fit(residuals: Histories) -> tuple[Floats, Floats]:
         return regress(residuals, loadings, identity), residuals.strengths / _CLAMP
 
     for curator in _rounds(survey.curator, rounds if rank else 0):
-        sums = _release(head, fit, rank, head.counts**-settings.exponent, curator)
+        sums = _release(
+            head, head.residuals(survey.moments, offsets), fit, rank, head.counts**-settings.exponent, curator
+        )
         sizes = np.trace(sums.grams, axis1=1, axis2=2)[:, None, None] / rank
         ridges = settings.ridge * (0.5 + _NOISE_RIDGE * sums.sigma**2 / sizes) * identity
         loadings = np.linalg.solve(sums.grams + ridges, sums.moments[..., None])[..., 0] * (_CLAMP / rank**0.5)
@@ -118,7 +119,7 @@ def _on_likes(survey: Survey, head: Head, rank: int, rounds: int, settings: Priv
 
     for done, curator in enumerate(parts := _rounds(survey.curator, rounds), 1):
         current = tastes(_ROUND_RIDGE)
-        sums = _release(head, fit, rank, weights[:, 0], curator)
+        sums = _release(head, head.ratings, fit, rank, weights[:, 0], curator)
         left, values, right = np.linalg.svd(sums.moments, full_matrices=False)
         edge = sums.sigma * (len(head) ** 0.5 + rank**0.5)
         # An early round keeps its weak directions, which may yet grow.
@@ -136,7 +137,9 @@ def _rounds(curator: Curator, rounds: int) -> list[Curator]:
     return [curator.set_aside(max(curator.remaining * part // sum(parts[done:]), 1)) for done, part in enumerate(parts)]
 
 
-def _release(head: Head, fit: Fit, rank: int, weights: NDArray[np.float64], curator: Curator) -> _Sums:
+def _release(
+    head: Head, readers: Readers, fit: Fit, rank: int, weights: NDArray[np.float64], curator: Curator
+) -> _Sums:
     rows, columns = np.triu_indices(rank)
     doubled = np.where(rows == columns, 1, 2**0.5)
 
@@ -148,8 +151,8 @@ def _release(head: Head, fit: Fit, rank: int, weights: NDArray[np.float64], cura
             return bounded.product_sums(shares, len(head), factors[:, rows] * factors[:, columns] * doubled)
         return bounded.product_sums(bounded.times(shares, targets), len(head), factors)
 
-    cells = curator.release(head.ratings.total(lambda block: sums(block, of_grams=True)), round(100 * _GRAM_SHARE))
-    moments = curator.release(head.ratings.total(lambda block: sums(block, of_grams=False)), curator.remaining)
+    cells = curator.release(readers.total(lambda block: sums(block, of_grams=True)), round(100 * _GRAM_SHARE))
+    moments = curator.release(readers.total(lambda block: sums(block, of_grams=False)), curator.remaining)
     grams = np.zeros((len(head), rank, rank))
     denoised = _towards_common(cells.values.reshape(len(head), -1), head.counts * weights, cells.sigma)
     grams[:, rows, columns] = grams[:, columns, rows] = denoised / doubled

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories
 from reticent.models.methods.base import Floats, transposed
 
-MAX_CELLS = 50_000_000
+MAX_CELLS = 20_000_000
 """Of a table with a value for every reader and item. A method that needs one keeps the items that fit."""
 
 

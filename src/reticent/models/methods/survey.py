@@ -14,7 +14,7 @@ from reticent.models.links import Links
 from reticent.models.methods.base import Method
 from reticent.models.methods.factors import Factors
 from reticent.models.methods.lesson import Lesson, as_parts
-from reticent.models.methods.moments import Moments, on_scale
+from reticent.models.methods.moments import Moments
 from reticent.models.methods.offsets import READER_OFFSET, Head
 from reticent.models.recipes import CENSUS_SHARE, Past, Tally, first_count_share
 from reticent.models.sums import Learned, ranked
@@ -40,7 +40,7 @@ class Survey:
     def of_ratings(cls, lesson: Lesson) -> "Survey":
         if lesson.scale is None:
             raise DataError("The ratings fit no usual scale. Give their ends with --rating-scale.")
-        ratings = on_scale(lesson.rated, lesson.scale)
+        ratings = lesson.rated
         return cls._of(ratings, lesson, Moments.measure(ratings, lesson.scale, lesson.curator))
 
     @classmethod

@@ -4,6 +4,7 @@ A reader adds their point to the whole, and with a sign to each split on their p
 those, and the root's is sharper than if it were added up from the leaves.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ from reticent.privacy.curator import Curator
 DEPTH = 3
 MOST_ITEMS = 2000
 
+_MET_WEIGHT = 0.15  # beside explicit ratings, or groups would differ only in what they met
 _ROOT = 0.7
 _SEED = 1e-5  # only its direction counts
 _UNKNOWN = 1e3  # as the noise of an item that has not been measured
@@ -34,7 +36,7 @@ class Typical(Settings, frozen=True):
     depth: Annotated[int, Meta(ge=1, le=MAX_DEPTH)] = DEPTH
 
 
-def seeded(items: NDArray[Any], ends: NDArray[Any], moments: tuple[float, float], depth: int) -> Centres:
+def seeded(items: NDArray[Any], ends: NDArray[Any], moments: Sequence[float], depth: int) -> Centres:
     """Each split is at first along a random direction, which no data has any part in."""
     steps = np.random.default_rng().choice([-_SEED, _SEED], (2**depth - 1, 2 * len(items)))
     centres = np.zeros((2 ** (depth + 1) - 1, 2 * len(items)), np.float32)
@@ -46,7 +48,7 @@ def seeded(items: NDArray[Any], ends: NDArray[Any], moments: tuple[float, float]
 
 def on_items(earlier: Centres, items: NDArray[Any], ageing: float) -> Centres:
     """For other items, of which the new ones are seeded. What was measured counts for less by `ageing`."""
-    fresh = seeded(items, earlier.ends, (earlier.moments[0], earlier.moments[1]), earlier.depth)
+    fresh = seeded(items, earlier.ends, earlier.moments.tolist(), earlier.depth)
     columns = earlier.columns(max(items.max(initial=0), earlier.items.max(initial=0)) + 1)[items]
     kept, centres, noise = np.flatnonzero(columns >= 0), fresh.centres.copy(), fresh.noise.copy()
     centres[:, [*kept, *(kept + len(items))]] = earlier.centres[
@@ -120,7 +122,9 @@ def typical(lesson: Lesson, settings: Typical) -> Learned:
     head, moments = survey.head.first(MOST_ITEMS), survey.measured
     if len(head) < 2 and moments is None:
         return survey.learned()
-    ends, usual = (moments.ends, (moments.mean, moments.deviation)) if moments else (np.zeros(0), (0.0, 1.0))
+    ends, usual = (
+        (moments.ends, (moments.mean, moments.deviation, _MET_WEIGHT)) if moments else (np.zeros(0), (0.0, 1.0, 1.0))
+    )
     tree, parts = seeded(head.items, ends, usual, settings.depth), _ROUNDS[curator.cost is not None]
     for done, part in enumerate(parts if len(head) else ()):
         tree = improved(tree, head.ratings, curator, curator.remaining * part // sum(parts[done:]))
