@@ -6,13 +6,13 @@ from typing import Any
 
 from reticent.anonymity import invariance, methods
 from reticent.anonymity.assessment import Assessment, assess
-from reticent.anonymity.columns import Columns, classes_of, read_columns
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.hierarchies import find_hierarchies
 from reticent.anonymity.options import Names, Options, understand
 from reticent.anonymity.problem import Problem, domain_of, sensitive_of
 from reticent.anonymity.release import Release
 from reticent.data.notes import Notes
+from reticent.data.people import Columns, classes_of, read_columns
 from reticent.data.sources import Source
 from reticent.errors import OptionError
 from reticent.progress import Reporter

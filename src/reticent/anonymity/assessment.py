@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from reticent.anonymity.columns import Integers, Mask, bounds_of, classes_of
 from reticent.anonymity.demands import Demands
 from reticent.anonymity.measures import Sensitive, Tally, Verdict, verdicts
+from reticent.data.people import Integers, Mask, bounds_of, classes_of
 
 _EXAMPLES = 10
 _DIGITS = 12

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import polars as pl
 
-from reticent.anonymity.columns import Column, Floats
 from reticent.anonymity.domains import ANY, Domain, range_domain, tree_domain
+from reticent.data.people import Column, Floats
 from reticent.data.times import parse_times
 
 _CODE_NAME = re.compile(r"zip|post(al)?.?code|\b(plz|cep|fips|icd\d*|postal|code)\b|phone")

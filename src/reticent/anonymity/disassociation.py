@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from reticent.anonymity.columns import Column
+from reticent.data.people import Column
 from reticent.errors import DataError, OptionError
 
 MOST_KNOWN = 4

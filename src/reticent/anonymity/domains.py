@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from reticent.anonymity.columns import Column, Floats, Integers, Mask
+from reticent.data.people import Column, Floats, Integers, Mask
 
 ANY = "*"
 

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from reticent.anonymity.columns import Integers, Mask, bounds_of, classes_of
 from reticent.anonymity.measures import passing
 from reticent.anonymity.problem import Problem
 from reticent.anonymity.recoding import Recoding, from_levels
+from reticent.data.people import Integers, Mask, bounds_of, classes_of
 from reticent.errors import OptionError
 
 MOST_NODES = 200_000

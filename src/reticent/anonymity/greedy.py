@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reticent.anonymity.columns import Floats, Integers, Mask, classes_of
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.full_domain import rows_kept, rows_passing
 from reticent.anonymity.problem import Problem
 from reticent.anonymity.recoding import Recoding, from_levels
+from reticent.data.people import Floats, Integers, Mask, classes_of
 
 _NEAR_BEST = 0.5  # without it, a column of thousands of codes would take thousands of steps
 

@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from reticent.anonymity.columns import Column, Integers, classes_of
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.mondrian import mondrian_classes
 from reticent.anonymity.problem import Problem
+from reticent.data.people import Column, Integers, classes_of
 from reticent.errors import OptionError
 
 _MOST_BINS = 50

@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import polars as pl
 
-from reticent.anonymity.columns import Column
 from reticent.anonymity.domains import ANY, Domain, tree_domain
 from reticent.data import names
 from reticent.data.ids import places_among, value_text
 from reticent.data.notes import Notes
+from reticent.data.people import Column
 from reticent.data.sources import Source, open_tables
 from reticent.data.table import LINE, Dialect
 from reticent.data.unpack import reading

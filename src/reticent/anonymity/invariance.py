@@ -9,12 +9,12 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from reticent.anonymity.columns import Column, Integers, classes_of
 from reticent.anonymity.demands import Demands
 from reticent.anonymity.grouping import deal
 from reticent.anonymity.measures import Verdict
 from reticent.anonymity.mondrian import mondrian_classes
 from reticent.anonymity.problem import Problem
+from reticent.data.people import Column, Integers, classes_of
 from reticent.errors import DataError
 
 Signatures: TypeAlias = dict[str, tuple[str, ...]]

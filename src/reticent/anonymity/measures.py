@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from reticent.anonymity.columns import Column, Floats, Integers, Mask, classes_of
 from reticent.anonymity.demands import SLACK, Demands
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.rows import is_missing
 from reticent.data.ids import places_among
+from reticent.data.people import Column, Floats, Integers, Mask, classes_of
 
 
 @dataclass(frozen=True, repr=False)

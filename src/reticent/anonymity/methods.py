@@ -9,7 +9,6 @@ import polars as pl
 
 from reticent.anonymity import invariance
 from reticent.anonymity.assessment import Assessment, assess
-from reticent.anonymity.columns import Columns, Integers
 from reticent.anonymity.demands import Demands
 from reticent.anonymity.disassociation import disassociate, least_support
 from reticent.anonymity.full_domain import samarati
@@ -22,6 +21,7 @@ from reticent.anonymity.problem import Problem
 from reticent.anonymity.recoding import Recoding, best_classes, from_classes
 from reticent.anonymity.release import Release
 from reticent.data.ids import factorize
+from reticent.data.people import Columns, Integers
 from reticent.errors import DataError, OptionError
 
 _GROUP = "group"

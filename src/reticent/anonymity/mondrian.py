@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reticent.anonymity.columns import Integers, Mask, bounds_of, classes_of
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.measures import passing
 from reticent.anonymity.problem import Problem
+from reticent.data.people import Integers, Mask, bounds_of, classes_of
 
 
 def mondrian_classes(problem: Problem) -> Integers:

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from reticent.anonymity.automatic import automatic_domain, numbers_in
-from reticent.anonymity.columns import Column, Floats, Integers, Mask
 from reticent.anonymity.demands import Demands
 from reticent.anonymity.domains import Domain, range_domain
 from reticent.anonymity.hierarchies import given_domain, read_plain_rows
 from reticent.anonymity.measures import Sensitive, verdicts
 from reticent.anonymity.options import Options
 from reticent.data.notes import Notes
+from reticent.data.people import Column, Floats, Integers, Mask
 from reticent.data.sources import Source
 from reticent.errors import DataError, OptionError
 

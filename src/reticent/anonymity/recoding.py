@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from reticent.anonymity.columns import Integers, Mask, bounds_of, classes_of
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.measures import passing
 from reticent.anonymity.problem import Problem
+from reticent.data.people import Integers, Mask, bounds_of, classes_of
 
 _MOST_POPULATIONS = 50
 

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.anonymity.columns import Floats
 from reticent.anonymity.demands import SLACK, Demands
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.measures import Sensitive
 from reticent.compiled import compiled
+from reticent.data.people import Floats
 
 Array: TypeAlias = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])

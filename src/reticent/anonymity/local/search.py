@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from reticent.anonymity.columns import Integers, Mask, classes_of
 from reticent.anonymity.domains import Domain
 from reticent.anonymity.local.cutting import LENDER, MANY_VALUES, cut
 from reticent.anonymity.local.kernel import Array, pack_demands, pack_domains
 from reticent.anonymity.local.refining import refine
 from reticent.anonymity.problem import Problem
+from reticent.data.people import Integers, Mask, classes_of
 from reticent.parallel import ordered_map
 
 _BLOCK = 512  # classes, among which each looks for its neighbours

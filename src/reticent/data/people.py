@@ -1,4 +1,4 @@
-"""Read the columns that were named, as text. A blank cell is a value like any other."""
+"""A table with a row for each person: the columns that were named, as text. A blank cell is a value like any other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
