@@ -13,7 +13,7 @@ from reticent.models.sums import Learned
 
 _CONFIDENCE = len(SIMILARITIES)
 _RULES_PER_ITEM = 100
-_LISTING_NEIGHBOURS = {False: 100, True: 200}  # by whether they are readers
+LISTING_NEIGHBOURS = {False: 100, True: 200}  # by whether they are readers
 
 
 class ItemKnn(Exposed, frozen=True):
@@ -46,7 +46,7 @@ class GroupLens(UserKnn, frozen=True):
 def neighbours(lesson: Lesson, settings: ItemKnn) -> Learned:
     by_reader, measure = settings.BY_READER, SIMILARITIES.index(settings.similarity)
     items, liked = lesson.head(lesson.liked, lesson.size)
-    most = min(settings.neighbours or _LISTING_NEIGHBOURS[by_reader], MAX_NEIGHBOURS)
+    most = min(settings.neighbours or LISTING_NEIGHBOURS[by_reader], MAX_NEIGHBOURS)
     methods: list[Method] = []
     if by_reader:
         liked = liked.occupied()
