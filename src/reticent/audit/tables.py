@@ -1,0 +1,97 @@
+"""Tables of people: which columns play which part, and reading them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reticent.data import names
+from reticent.data.columns import named_column, usual_column
+from reticent.data.header import names_key_columns
+from reticent.data.notes import Notes
+from reticent.data.people import Column, read_columns
+from reticent.data.sources import Source, open_tables
+from reticent.data.table import Dialect, Table
+
+_USUAL_QUASI = (
+    "sex|gender|age(group|band|range|years)?|dob|(date|year)ofbirth|birth(date|day|year)?|(zip|post|postal)(code)?|city"
+    "|town|county|state|region|(native)?country|nationality|race|ethnicity|maritalstatus|education|occupation|job|workclass"
+)
+_FEW_VALUES = 10
+
+
+@dataclass(frozen=True, repr=False)
+class People:
+    ids: Column | None
+    quasi: list[Column]
+    attributes: list[Column]
+
+
+@dataclass(frozen=True, repr=False)
+class Sheet:
+    """A table whose header has been looked at."""
+
+    source: Source
+    dialect: Dialect
+    table: Table
+
+    @classmethod
+    def of(cls, source: Source, dialect: Dialect, chosen: Sequence[str]) -> "Sheet":
+        named = [choice for choice in chosen if not choice.isdecimal()]
+        dialect = replace(dialect, header=True if dialect.header is None and named else dialect.header)
+        tables = open_tables(source, replace(dialect, named=[*named, None, None]), Notes())
+        return cls(source, dialect, next(tables))
+
+    @property
+    def is_log(self) -> bool:
+        return names_key_columns(self.table.header or [], self.dialect)
+
+    @property
+    def usual_quasi(self) -> list[int]:
+        return [at for at, name in enumerate(self.table.header or []) if names.matches(_USUAL_QUASI, name)]
+
+    def places(self, chosen: Sequence[str], option: str) -> list[int]:
+        return list(dict.fromkeys(named_column(self.table, choice, option) for choice in chosen))
+
+    def id_place(self, choice: str | None) -> int:
+        if choice is not None:
+            return named_column(self.table, choice, "--user")
+        return usual_column(self.table, [*names.LOG["user"], "id"], set(), "--user") or 0
+
+    def read(self, places: Sequence[int], notes: Notes, *, has_ids: bool = False) -> dict[int, Column]:
+        header, places = list(self.table.header or []), sorted(set(places))
+        # By name where that is possible, which helps to find the header below a title.
+        choices = [
+            header[at] if header and header[at] and header.count(header[at]) == 1 else str(at + 1) for at in places
+        ]
+        dialect = replace(self.dialect, header=self.table.header is not None)
+        columns = read_columns(self.source, {"quasi": choices}, dialect, notes, count_blank_rows=not has_ids)
+        notes.require_all("Any of them could be unique, so the table cannot be audited. Mend or remove them.")
+        return dict(zip(places, columns["quasi"], strict=True))
+
+
+def read_people(
+    sheet: Sheet, id_place: int | None, quasi: Sequence[str], attributes: Sequence[str], notes: Notes, *, guess: bool
+) -> People:
+    """With ids, each person's first row stands. With `guess`, columns are chosen for a part that has none."""
+    others = [at for at in range(sheet.table.width) if at != id_place]
+    identifying = sheet.places(quasi, "--quasi") or sheet.usual_quasi or (others if guess else [])
+    inferred = sheet.places(attributes, "--attribute") or (others if guess else [])
+    keys = [] if id_place is None else [id_place]
+    columns = sheet.read([*identifying, *inferred, *keys], notes, has_ids=bool(keys))
+    ids = None
+    if id_place is not None:
+        ids = columns[id_place]
+        is_first = ids.cells().is_first_distinct() | ids.cells().is_null()
+        columns = {at: column.take(np.flatnonzero(is_first.to_numpy())) for at, column in columns.items()}
+        ids = columns[id_place]
+    if not attributes:
+        inferred = [at for at in inferred if 2 <= columns[at].values.count() <= _FEW_VALUES]
+    people = People(ids, [columns[at] for at in identifying], [columns[at] for at in inferred])
+    if people.quasi and not quasi:
+        notes.say(f"Taken for quasi-identifiers: {listed(people.quasi)}. --quasi names others.")
+    return people
+
+
+def listed(columns: Sequence[Column]) -> str:
+    return ", ".join(column.name for column in columns)
