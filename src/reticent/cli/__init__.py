@@ -10,6 +10,7 @@ from reticent import __version__
 from reticent.cli import (
     anonymize,
     attack,
+    audit,
     build,
     demo,
     detect,
@@ -31,6 +32,7 @@ _COMMANDS = (
     *(demo, build, recommend, predict, inspect, evaluate, ledger),
     *(serve, relay, web, pictures),
     *(attack, detect, anonymize, exposure),
+    *(audit, anonymize, exposure),
 )
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
