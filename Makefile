@@ -31,6 +31,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/anonymity.py
 	$(BIN)/python benchmarks/shilling.py
 	$(BIN)/python benchmarks/defences.py
+	$(BIN)/python benchmarks/audit.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
