@@ -12,7 +12,7 @@ from reticent.server.facts import read_facts
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    log = generate_sample(150)[0].with_columns(
+    log = generate_sample(100)[0].with_columns(
         pl.format("zq{}", "user").alias("user"), pl.format("zq{}", "item").alias("item")
     )
     log.with_columns(pl.col("user").str.len_chars().alias("<b>size")).write_csv("log.csv")

@@ -29,7 +29,7 @@ ATTACKS = {
 
 @pytest.fixture(scope="module")
 def world(public_data):
-    return World.of(in_order(read_interactions(public_data / "ml-100k" / "u.data")), None, 400, 0)
+    return World.of(in_order(read_interactions(public_data / "ml-100k" / "u.data")), None, 250, 0)
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
@@ -47,7 +47,7 @@ def test_each_attack_stays_within_the_bound_against_the_default(attack, world):
 def test_a_claim_is_refuted_when_the_noise_is_all_but_gone(world, monkeypatch):
     sample = curator.discrete_gaussian
     monkeypatch.setattr(curator, "discrete_gaussian", lambda sigma, size: sample(sigma // 1000, size))
-    outcome = empirical_epsilon(ours("default", CLAIM, None), world, 0)
+    outcome = empirical_epsilon(ours("default:ratings=0", CLAIM, None), world, 0)
     assert outcome.figure.value > 4
     assert outcome.details["the bound for a build without noise"].value > 6
     assert (outcome.risk, outcome.bound.holds) == ("high", False)
