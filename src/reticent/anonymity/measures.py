@@ -11,9 +11,9 @@ import polars as pl
 
 from reticent.anonymity.demands import SLACK, Demands
 from reticent.anonymity.domains import Domain
-from reticent.anonymity.rows import is_missing
 from reticent.data.ids import places_among
 from reticent.data.people import Column, Floats, Integers, Mask, classes_of
+from reticent.data.people_rows import is_missing
 
 
 @dataclass(frozen=True, repr=False)

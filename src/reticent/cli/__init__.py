@@ -31,8 +31,7 @@ from reticent.progress import printable
 _COMMANDS = (
     *(demo, build, recommend, predict, inspect, evaluate, ledger),
     *(serve, relay, web, pictures),
-    *(attack, detect, anonymize, exposure),
-    *(audit, anonymize, exposure),
+    *(attack, detect, audit, anonymize, exposure),
 )
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reticent.anonymity.rows import people_in, require_clear_header
 from reticent.data.columns import named_column
 from reticent.data.ids import Coded, encode, factorize, merge
 from reticent.data.names import plain
 from reticent.data.notes import Notes
+from reticent.data.people_rows import people_in, require_clear_header
 from reticent.data.sources import Source, open_tables
 from reticent.data.table import Dialect, Table
 from reticent.data.unpack import reading
