@@ -22,7 +22,7 @@ PRIVATE = Guarantee(1, 1e-6)
 DRAWS = 5
 PROFILES = [
     *((length, length - 1, 1.0) for length in (2, 3, 5, 10, 30, 100, 300)),
-    *[(2, 5, 1.0), (3, 10, 1.0), (10, 30, 1.0), (2, 1, 0.4), (3, 10, 0.4)],
+    *[(2, 5, 1.0), (3, 10, 1.0), (10, 30, 1.0), (2, 1, 0.4), (2, 1, 0.15), (3, 10, 0.4), (3, 3, 0.15)],
 ]
 """A fake's length, how many of the most liked items its fillers are drawn from, and the share of fakes that have any
 fillers. The others only raise the target's count, which a cap on its links goes by."""
