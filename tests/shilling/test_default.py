@@ -93,6 +93,20 @@ def test_copies_of_real_profiles_show_only_in_time(genuine, with_fakes):
     assert [group.kind for group in detection.groups] == ["burst"]
 
 
+@pytest.mark.parametrize(("stars", "first"), [(5, 0), (1, 100)], ids=["fans rate first", "a bad batch"])
+def test_a_burst_from_regulars_is_left_alone(genuine, stars, first):
+    rng, turns = np.random.default_rng(0), np.arange(300)
+    ratings = np.where((first <= turns) & (turns < first + 50), stars, rng.integers(2, 6, 300))
+    item = pl.DataFrame({"user": turns, "item": 999, "rating": ratings, "time": 1_550_000_000 + 3600 * turns})
+    earlier = genuine.with_columns(time=rng.integers(1_500_000_000, 1_550_000_000, len(genuine)))
+    assert not detect(pl.concat([earlier, item], how="vertical_relaxed"), quiet=True).groups
+
+
+def test_times_only_on_rows_without_a_rating(genuine):
+    unrated = pl.DataFrame({"user": [0], "item": [999], "time": [1_500_000_000]})
+    assert not detect(pl.concat([genuine.head(2000), unrated], how="diagonal"), quiet=True).groups
+
+
 def test_genuine_tables_are_left_alone(genuine, public_data):
     for table in (genuine, public_data / "ml-100k" / "u.data", public_data / "filmtrust" / "ratings.txt"):
         assert detect(table, quiet=True).scores["flagged"].mean() < 0.005

@@ -1,6 +1,7 @@
 """Bursts: a stretch of time in which nearly all of an item's raters go to one end of the scale, and its others do not.
 
-This looks at nothing but the target, so it also finds accounts whose other ratings were copied from real people.
+Fans also rate first, and customers complain together about a bad batch. So only accounts that came and went with the
+burst count. Their other ratings play no part, so this also finds those that copied them from real people.
 """
 
 import numpy as np
@@ -12,8 +13,11 @@ from reticent.shilling.targets import ZONES, in_zone
 
 _WINDOWS = tuple(round(8 * 1.5**step) for step in range(16))
 _NEARLY_ALL = 0.9
+_BRIEF = 0.05
+"""Of the table's time. An account came and went with a burst if it was active no longer than both together."""
 _REASON = (
-    "These accounts gave their target the same extreme rating one after another, unlike its raters at other times."
+    "These accounts gave their target the same extreme rating one after another, unlike its raters at other times. "
+    "They were active only around then."
 )
 
 
@@ -25,6 +29,7 @@ def bursts(profiles: Profiles, free: Mask) -> Findings:
     lots = np.random.default_rng(0).permutation(len(profiles))[np.argsort(profiles.neutral_order)]  # for ties in time
     entries = entries[np.lexsort([lots[profiles.users[entries]], profiles.times[entries], profiles.items[entries]])]
     users, items, ratings = profiles.users[entries], profiles.items[entries], profiles.ratings[entries]
+    times, slack = profiles.times[entries], _BRIEF * (np.nanmax(profiles.times) - np.nanmin(profiles.times))
     tests = len(entries) * len(_WINDOWS) * len(ZONES)
     found = [(*burst, zone) for zone in range(len(ZONES)) for burst in _search(items, in_zone(ratings, zone), tests)]
     for evidence, item, chance, zone in sorted(found, reverse=True):
@@ -32,8 +37,10 @@ def bursts(profiles: Profiles, free: Mask) -> Findings:
         left = first + np.flatnonzero(free[users[first:last]])
         hits = in_zone(ratings[left], zone)
         stretch = _densest(hits, chance)
-        if surprise(hits[stretch].sum(), len(hits[stretch]), chance) > bar(tests):
-            members = users[left[stretch][hits[stretch]]]
+        during, members = left[stretch], users[left[stretch][hits[stretch]]]
+        if len(members):
+            members = members[profiles.days_active[members] <= np.ptp(times[during]) + slack]
+        if surprise(len(members), len(during), chance) > bar(tests):
             free[members], scores[members] = False, 1 - min(chance, 0.49)
             groups.append(Suspects(np.sort(members), "burst", _REASON, evidence - np.log(tests), np.array([item])))
     return Findings(scores, groups)

@@ -63,8 +63,7 @@ def _traits(profiles: Profiles) -> dict[str, Floats]:
         traits["Mean rating"] = profiles.as_given(profiles.mean(profiles.ratings))
         traits["Correlation with the items' means"] = profiles.correlation(profiles.ratings, usual)
     if profiles.times is not None:
-        first, last = (profiles.histories.reduce(extreme, profiles.times) for extreme in (np.fmin, np.fmax))
-        traits["Days from first rating to last"] = np.nan_to_num(last - first)
+        traits["Days from first rating to last"] = profiles.days_active
     return traits
 
 

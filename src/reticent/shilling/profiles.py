@@ -70,6 +70,14 @@ class Profiles:
         return self.item_mean(self.ratings)
 
     @cached_property
+    def days_active(self) -> Floats:
+        """From each account's first entry to its last; 0 where that is not known."""
+        if self.times is None:
+            return np.zeros(len(self))
+        first, last = (self.histories.reduce(extreme, self.times) for extreme in (np.fmin, np.fmax))
+        return np.nan_to_num(last - first)
+
+    @cached_property
     def neutral_order(self) -> Places:
         """Accounts by what they rated, so that no choice among them rests on their ids or on the order of rows."""
         popularity = self.popularity[self.items]
@@ -149,4 +157,4 @@ def _days(log: Interactions, histories: Histories) -> Floats | None:
     known = (keys[entries] == row_keys) & (log.times != 0)
     days = np.full(len(keys), np.nan)
     np.fmax.at(days, entries[known], log.times[known] / 86_400_000)
-    return days
+    return days if known.any() else None
