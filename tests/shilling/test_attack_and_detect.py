@@ -54,6 +54,22 @@ def test_some_labels_find_the_rest(attacked, method):
     assert figures[1][2] >= 0.8
 
 
+def test_labels_of_mostly_suspects_do_not_condemn_the_rest(genuine, target):
+    table = attack(genuine, kind="average", targets=[target], accounts=50, fillers=30, quiet=True).to_frame()
+    truth = table.select("user", "fake").unique().sort("user")
+    labels = pl.concat([truth.filter(fake=1)[:45], truth.filter(fake=0)[:5]])
+    assert 50 <= detect(table, labels=labels, quiet=True).scores["flagged"].sum() <= 55
+
+
+def test_one_confirmed_fake_does_not_clear_its_group(attacked):
+    other = attacked["item"].value_counts().filter(pl.col("count").is_between(20, 30))["item"].min()
+    table = attack(attacked, kind="aop", targets=[other], intent="nuke", accounts=30, fillers=20, quiet=True).to_frame()
+    fakes = [*(f"fake1-{n + 1}" for n in range(10)), "fake2-1"]
+    labels = pl.DataFrame({"user": [*fakes, *map(str, range(200))], "fake": [1] * 11 + [0] * 200})
+    found = detect(table, labels=labels, quiet=True).scores.filter("flagged")["user"]
+    assert found.str.starts_with("fake2-").sum() >= 28
+
+
 def test_labels_that_mean_nothing_score_no_better_than_chance(genuine):
     labels = pl.DataFrame({"user": range(200), "fake": np.random.default_rng(0).random(200) < 0.3})
     assert detect(genuine.filter(pl.col("user") < 200), labels=labels, quiet=True).accuracy.f1 < 0.45

@@ -18,7 +18,7 @@ from reticent.shilling.labels import UNKNOWN, Labels
 from reticent.shilling.overlap import crowdedness, otsu
 from reticent.shilling.profiles import Floats, Profiles
 from reticent.shilling.shapes import standardised
-from reticent.shilling.validation import FOLDS, Learner, deal, held_out
+from reticent.shilling.validation import FOLDS, Learner, deal, for_a_minority, held_out
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,12 +42,12 @@ def _default(case: Case) -> Findings:
     found = unlabelled(case.profiles)
     if not case.can_learn:
         return found
-    trees = boosted(case.profiles, found.scores)
+    trees = for_a_minority(boosted(case.profiles, found.scores))
 
     def learn(labels: Labels) -> Floats:
         chances = trees(labels)
-        # The trees know only the kinds of fake that were labelled. A group that no label speaks of stays flagged.
-        for accounts in (group.accounts for group in found.groups if (labels[group.accounts] == UNKNOWN).all()):
+        # The trees know only the kinds of fake that have many labels. A group that no label clears stays flagged.
+        for accounts in (group.accounts for group in found.groups if (labels[group.accounts] != 0).all()):
             chances[accounts] = np.maximum(chances[accounts], found.scores[accounts])
         return chances
 
@@ -76,7 +76,7 @@ def _hysad(case: Case) -> Findings:
 
 
 def _learned(case: Case, learn: Learner, reason: str) -> Findings:
-    chances = case.chances(learn)
+    chances = case.chances(for_a_minority(learn))
     return Findings(chances, by_target(case.profiles, chances > 0.5, "learned", reason))
 
 

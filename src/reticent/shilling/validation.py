@@ -46,6 +46,17 @@ def deal(profiles: Profiles, labels: Labels, by: str, seed: int = 0) -> Places:
     return folds
 
 
+def for_a_minority(learn: Learner) -> Learner:
+    """People mostly check suspects, so fakes can outnumber the genuine among the labels. That must not make fake the
+    likelier guess for everyone else: the odds are then those of a sample with as many of each."""
+
+    def corrected(labels: Labels) -> Floats:
+        chances, excess = learn(labels), max((labels == 1).sum() / (labels == 0).sum(), 1)
+        return np.asarray(chances / (chances + excess * (1 - chances)))
+
+    return corrected
+
+
 def held_out(learn: Learner, labels: Labels, folds: Places) -> Floats:
     """Each labelled account's chance from the other folds' labels, and each unlabelled one's from all."""
     chances = np.zeros(len(labels))
