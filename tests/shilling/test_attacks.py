@@ -69,7 +69,8 @@ def test_a_log_of_clicks_with_times_attacked_twice(genuine, target):
     assert (frame["time"].max() - frame.filter(fake=1)["time"].min()).total_seconds() < 2.1 * 86_400
     assert frame.equals(attack(clicks, **options).to_frame())
     assert not frame.equals(attack(clicks, **options, seed=1).to_frame())
-    assert attack(frame, **options).log.user_ids.n_unique() == 514
+    twice = attack(frame, **options).to_frame()
+    assert [twice.filter(fake=fake)["user"].n_unique() for fake in (0, 1)] == [500, 14]
     with pytest.raises(OptionError, match="need ratings"):
         attack(clicks, **options, intent="nuke")
 

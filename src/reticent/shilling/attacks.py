@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from reticent.shilling.impact import Impact
 
 _DAY, _MINUTE = 86_400_000, 60_000
+_OUR_IDS = r"^fake\d+-\d+$"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +34,7 @@ class Attack:
     log: Interactions
     """Genuine rows, accounts and items keep their places. The fakes follow."""
     fake: Mask
-    """For each of `log.user_ids`."""
+    """For each of `log.user_ids`, whether this attack added it."""
     targets: Places
     """Places in `log.item_ids`."""
     scale: RatingScale | None = None
@@ -80,7 +81,8 @@ class Attack:
             columns.append(pl.Series("rating", log.ratings, nan_to_null=True))
         if log.times is not None:
             columns.append(pl.Series("time", log.times).replace(0, None).cast(pl.Datetime("ms", "UTC")))
-        frame = pl.DataFrame([*columns, pl.Series("fake", self.fake[log.users], pl.Int8)])
+        of_any_attack = log.user_ids.str.contains(_OUR_IDS).cast(pl.Int8)
+        frame = pl.DataFrame([*columns, of_any_attack.gather(log.users).alias("fake")])
         return frame.filter(log.weights > 0) if log.weights is not None and log.ratings is None else frame
 
     def save(self, path: FilePath) -> None:
