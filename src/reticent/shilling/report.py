@@ -36,6 +36,7 @@ def _section(number: int, group: Group) -> Iterator[Html]:
     else:
         yield element("p", "No item stands out as their target.")
     traits = ([trait.name, _figure(trait.group), _figure(trait.others)] for trait in group.traits)
+    yield element("h3", "How they differ")
     yield table(["Median", "In the group", "Not flagged"], traits)
     accounts = element("p", ", ".join(group.users[:_MOST_ACCOUNTS]))
     yield element("details", element("summary", "Accounts"), accounts, _more(len(group.users) - _MOST_ACCOUNTS))
