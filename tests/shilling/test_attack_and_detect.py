@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from reticent.cli import main
 from reticent.data.interactions import read_interactions
-from reticent.shilling import attack, detect
+from reticent.shilling import attack, detect, impact
 from reticent.shilling.options import METHODS
 from reticent.shilling.profiles import Profiles
 from reticent.shilling.validation import deal
@@ -28,10 +28,10 @@ def attacked(genuine, target):
 
 def test_from_attack_to_report(run, genuine, target, tmp_path):
     genuine.with_columns(pl.col("item").cast(pl.String).replace(str(target), "<b>")).write_csv("r.csv")
-    _, out, _ = run(
-        "attack r.csv --kind aop --target <b> --size 6% --fillers 20 --noise --target-shift -o a.csv --json"
-    )
-    assert (json.loads(out)["fakes"], json.loads(out)["cost"]) == (30, 630)
+    plan = "--kind aop --target <b> --size 6% --fillers 20 --noise --target-shift"
+    made = json.loads(run(f"attack r.csv {plan} --model popularity --no-privacy -n 100 -o a.csv --json")[1])
+    assert (made["fakes"], made["cost"]) == (30, 630)
+    assert made["results"][0]["hit_ratio_before"] < 0.1 < 0.9 < made["results"][0]["hit_ratio_after"]
     code, out, notes = run("detect a.csv -o found.csv --report found.html --json")
     found, (group,) = pl.read_csv("found.csv", infer_schema_length=None), json.loads(out)["groups"]
     assert (code, found.columns, len(found)) == (0, ["user", "score", "flagged"], 530)
@@ -42,6 +42,16 @@ def test_from_attack_to_report(run, genuine, target, tmp_path):
     assert "drawn at random" in page
     assert "fake1" not in notes + repr(detect("a.csv", quiet=True))
     assert "push <b>" in run("detect a.csv")[1]
+
+
+def test_attack_measures_the_private_model_and_knn_unless_told(run, genuine, target, monkeypatch):
+    def measure(_, models, guarantee, *rest):  # building them is tested with the defences
+        return [impact.Impact(model, guarantee.epsilon, 0.25, 0.5) for model in models]
+
+    monkeypatch.setattr(impact, "measure", measure)
+    genuine.write_csv("r.csv")
+    rows = run(f"attack r.csv --kind random --target {target} -o a.csv")[1].splitlines()[-2:]
+    assert [row.split()[:5] for row in rows] == [[model, "1", "0.250", "→", "0.500"] for model in ("default", "knn")]
 
 
 @pytest.mark.parametrize("method", ["default", "tree", "hysad"])
