@@ -46,9 +46,10 @@ def _default(case: Case) -> Findings:
 
     def learn(labels: Labels) -> Floats:
         chances = trees(labels)
-        # The trees know only the kinds of fake that have many labels. A group that no label clears stays flagged.
-        for accounts in (group.accounts for group in found.groups if (labels[group.accounts] != 0).all()):
-            chances[accounts] = np.maximum(chances[accounts], found.scores[accounts])
+        for accounts in (group.accounts for group in found.groups):
+            # The trees know only the kinds of fake that have many labels. Any other group stays flagged until cleared.
+            if np.mean(labels[accounts] == UNKNOWN) > 0.75 and (labels[accounts] != 0).all():
+                chances[accounts] = np.maximum(chances[accounts], found.scores[accounts])
         return chances
 
     chances = case.chances(learn)

@@ -75,7 +75,7 @@ class Profiles:
         if self.times is None:
             return np.zeros(len(self))
         first, last = (self.histories.reduce(extreme, self.times) for extreme in (np.fmin, np.fmax))
-        return np.nan_to_num(last - first)
+        return np.asarray(np.nan_to_num(last - first))
 
     @cached_property
     def neutral_order(self) -> Places:
