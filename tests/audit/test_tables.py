@@ -70,3 +70,40 @@ def test_an_attribute_is_inferred_from_the_other_columns_only():
 def test_a_table_of_unusual_columns_asks_for_quasi_identifiers():
     with pytest.raises(DataError, match="--quasi"):
         found_in(TABLE)
+
+
+@pytest.mark.parametrize("quasi", ["born", "income", "code", "odd,third"])
+def test_what_follows_from_near_values_or_from_two_columns_together_is_inferred(quasi):
+    n = pl.int_range(300, eager=True)
+    table = pl.select(
+        born=(n * 80 - 12_000).cast(pl.Date).dt.strftime("%d/%m/%Y"),
+        income=n * 37,
+        code=pl.format("{}X{}", pl.when(n < 100).then(pl.lit("AB")).otherwise(pl.lit("CD")), n * 7 % 300),
+        odd=n % 2,
+        third=(n % 2 + (n < 100)) % 2,
+        ill=n < 100,
+    )
+    assert found_in(table, quasi=quasi, attribute="ill")["attribute_inference"][0]["auc"] > 0.95
+
+
+def test_one_value_that_is_given_away_is_not_lost_in_the_mean():
+    table = pl.DataFrame({"ward": [n % 10 == 0 for n in range(300)], "illness": [n % 10 for n in range(300)]})
+    (found,) = found_in(table, quasi="ward", attribute="illness")["attribute_inference"]
+    assert found["auc"] <= 0.6
+    assert (found["details"]["the value that is told best"]["value"], found["risk"]) == (1, "high")
+
+
+def test_a_number_with_a_missing_mark_is_still_cut_at_its_median():
+    table = pl.DataFrame({"grade": [n // 30 for n in range(61)], "pay": [*map(str, range(60)), "N/A"]})
+    assert found_in(table, quasi="grade", attribute="pay")["attribute_inference"][0]["auc"] == 1
+
+
+def test_a_register_is_joined_however_it_spells_numbers_and_dates():
+    table = pl.DataFrame({"born": ["1950-01-31", "1980-02-01"], "zip": ["02139", "10001"]})
+    register = pl.DataFrame({"born": ["31/01/1950", "01/02/1980"], "zip": ["2139", "10001.0"]})
+    assert found_in(table, quasi="born,zip", register=register)["linkage"]["rate"] == 1
+
+
+def test_a_register_that_matches_only_the_blanks_is_not_low_risk():
+    table, register = (pl.DataFrame({"sex": [None, None, *words], "n": 1}) for words in ("fm", ["female", "male"]))
+    assert found_in(table, quasi="sex", register=register)["linkage"]["risk"] == "unknown"

@@ -12,13 +12,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder, normalize
 
 from reticent.audit import blurme
-from reticent.audit.figures import Figure, auc, exactly, mean_of
-from reticent.audit.findings import CannotRunError, Check, Outcome
+from reticent.audit.cells import features
+from reticent.audit.figures import Figure, auc, best_of, exactly, mean_of
+from reticent.audit.findings import MATTERS, CannotRunError, Check, Outcome
 from reticent.audit.records import Records, readers_of
 from reticent.audit.tables import listed
 from reticent.data.ids import places_among
 from reticent.data.interactions import Interactions
 from reticent.data.people import Column
+from reticent.data.people_rows import is_missing
 
 _FOLDS, _C = 5, 10
 _FEWEST, _MOST_VALUES, _PEOPLE, _ROWS = 10, 10, 20_000, 300_000
@@ -57,15 +59,17 @@ class _Attacker:
 
     def auc(self, rows: sparse.csr_array) -> Figure:
         """The mean over the values, each against the rest."""
+        return mean_of(self.aucs(rows))
+
+    def aucs(self, rows: sparse.csr_array) -> list[Figure]:
         rows, scores = normalize(rows), np.empty((len(self.labels), self.offsets.shape[1]))
         for fold in range(_FOLDS):
             scores[self.folds == fold] = rows[self.folds == fold] @ self.weights[fold].T + self.offsets[fold]
-        each = [auc(column[self.labels == at], column[self.labels != at]) for at, column in enumerate(scores.T)]
-        return mean_of(each)
+        return [auc(column[self.labels == at], column[self.labels != at]) for at, column in enumerate(scores.T)]
 
 
 def from_histories(records: Records, ids: Column, attribute: Column, seed: int) -> Outcome:
-    figure, readers, defended = _attack_and_defend(records, _readers_labels(records, ids, attribute), seed)
+    aucs, readers, defended = _attack_and_defend(records, _readers_labels(records, ids, attribute), seed)
     details = {
         f"BlurMe, {setting}: {attacker}": each
         for setting, figures in defended.items()
@@ -75,19 +79,28 @@ def from_histories(records: Records, ids: Column, attribute: Column, seed: int) 
         f"{_FOLDS}-fold cross-validation over the histories of {readers:,} readers. "
         f"Of BlurMe's settings, this one left the least: {_best(defended)}."
     )
-    return Outcome(figure, exactly(0.5), details, method)
+    return _outcome(aucs, details, method)
 
 
 def from_columns(quasi: Sequence[Column], attribute: Column, seed: int) -> Outcome:
     if not (others := [column for column in quasi if column.position != attribute.position]):
         raise CannotRunError("It needs other columns to infer from. Name them with --quasi.")
-    cells = pl.DataFrame([column.cells().rank("dense").fill_null(0) for column in others])
+    cells = pl.DataFrame({str(at): key for at, key in enumerate(features(others))})
     cells = cells.with_columns(label=_labels(attribute.cells())).filter(pl.col("label") != _UNKNOWN)
     table = np.random.default_rng(seed).permutation(cells.sort(cells.columns).to_numpy())[:_PEOPLE]
     labels = _classes(table[:, -1])
     rows, labels = OneHotEncoder().fit_transform(table[labels != _UNKNOWN, :-1]), labels[labels != _UNKNOWN]
     method = f"{_FOLDS}-fold cross-validation over {len(labels):,} people, from {listed(others)}."
-    return Outcome(_Attacker.fit(rows, labels).auc(rows), exactly(0.5), method=method)
+    return _outcome(_Attacker.fit(rows, labels).aucs(rows), {}, method)
+
+
+def _outcome(aucs: list[Figure], details: dict[str, Figure], method: str) -> Outcome:
+    """The mean would hide one diagnosis in ten that is told without fail."""
+    if len(aucs) == 2:
+        return Outcome(mean_of(aucs), exactly(0.5), details, method)
+    best = best_of(aucs)
+    details = {"the value that is told best": best, **details}
+    return Outcome(mean_of(aucs), exactly(0.5), details, method, verdict="high" if best.low >= 0.5 + MATTERS else None)
 
 
 def blurred_log(records: Records, ids: Column, attribute: Column, seed: int) -> Interactions:
@@ -98,7 +111,7 @@ def blurred_log(records: Records, ids: Column, attribute: Column, seed: int) -> 
     return blurme.blurred(records, weights, labels, setting, np.random.default_rng())
 
 
-def _attack_and_defend(records: Records, labels: NDArray[np.intp], seed: int) -> tuple[Figure, int, _Defended]:
+def _attack_and_defend(records: Records, labels: NDArray[np.intp], seed: int) -> tuple[list[Figure], int, _Defended]:
     rng = np.random.default_rng(seed)
     chosen = rng.permutation(np.flatnonzero(labels != _UNKNOWN))[:_PEOPLE]
     fitting = np.searchsorted(np.diff(records.starts)[chosen].cumsum(), _ROWS)
@@ -110,7 +123,7 @@ def _attack_and_defend(records: Records, labels: NDArray[np.intp], seed: int) ->
     for setting in blurme.SETTINGS:
         blurred = _rows(Records(blurme.blurred(records, weights, labels, setting, rng)))
         defended[setting] = attacker.auc(blurred), _Attacker.fit(blurred, labels).auc(blurred)
-    return attacker.auc(rows), len(labels), defended
+    return attacker.aucs(rows), len(labels), defended
 
 
 def _best(defended: _Defended) -> blurme.Setting:
@@ -145,8 +158,8 @@ def _readers_labels(records: Records, ids: Column, attribute: Column) -> NDArray
 
 def _labels(cells: pl.Series) -> NDArray[np.intp]:
     """Numbers with many values are cut at their median."""
-    numbers = cells.cast(pl.Float64, strict=False)
-    if cells.drop_nulls().n_unique() > _MOST_VALUES and numbers.count() == cells.count():
+    numbers = cells.cast(pl.Float64, strict=False).fill_nan(None)
+    if numbers.drop_nulls().n_unique() > _MOST_VALUES and (numbers.is_not_null() | is_missing(cells)).all():
         middle = numbers.median()
         cells = (numbers >= middle if middle == numbers.max() else numbers > middle).cast(pl.String)
     return cells.str.to_lowercase().rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1

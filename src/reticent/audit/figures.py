@@ -62,6 +62,13 @@ def mean_of(figures: Sequence[Figure]) -> Figure:
     return Figure(*np.mean(figures, axis=0).tolist())
 
 
+def best_of(figures: Sequence[Figure]) -> Figure:
+    """Its interval is widened for having been picked, by Bonferroni's rule."""
+    wider = float(special.ndtri(1 - _TAIL / len(figures))) / _Z
+    widened = [_around(value, (wider * max(value - low, high - value) / _Z) ** 2) for value, low, high in figures]
+    return max(widened, key=lambda figure: figure.low)
+
+
 def _beaten(scores: NDArray[Any], others: NDArray[Any]) -> NDArray[np.float64]:
     """The share of the others that each score beats. A tie is half."""
     others = np.sort(others)

@@ -9,7 +9,7 @@ from reticent.audit.figures import Figure
 
 Risk: TypeAlias = Literal["high", "some", "unknown", "low"]
 
-_MATTERS = 0.1
+MATTERS = 0.1
 
 
 class CannotRunError(Exception):
@@ -55,8 +55,8 @@ class Outcome:
         if self.verdict:
             return self.verdict
         if self.beats_baseline:
-            return "high" if self.figure.value - self.baseline.value >= _MATTERS else "some"
-        return "low" if self.figure.high - self.baseline.value < _MATTERS else "unknown"
+            return "high" if self.figure.value - self.baseline.value >= MATTERS else "some"
+        return "low" if self.figure.high - self.baseline.value < MATTERS else "unknown"
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
+from reticent.audit.cells import folded
 from reticent.audit.figures import Figure, exactly
 from reticent.audit.findings import CannotRunError, Check, Outcome
 from reticent.audit.tables import listed
-from reticent.data.ids import Coded, merge
+from reticent.data.ids import merge
 from reticent.data.people import Column, Integers, classes_of
 
 _SMALL = 5
@@ -58,7 +58,7 @@ def linkage(quasi: Sequence[Column], register: Sequence[Column] | None) -> Outco
     people = len(_required(quasi)[0].codes)
     pairs = zip(quasi, register, strict=True) if register else None
     keys = (
-        [merge([_folded(own), _folded(other)]).codes for own, other in pairs]
+        [merge([folded(own), folded(other)]).codes for own, other in pairs]
         if pairs
         else [np.tile(column.codes, 2) for column in quasi]
     )
@@ -66,14 +66,15 @@ def linkage(quasi: Sequence[Column], register: Sequence[Column] | None) -> Outco
     rows, names = (
         np.bincount(part, minlength=classes.max() + 1)[classes[:people]] for part in np.split(classes, [people])
     )
-    if not names.any():
-        raise CannotRunError("No row of the register matches a row of the table. Spell their values alike.")
     chances = np.where(names > 0, 1 / np.maximum(rows, names), 0)
     details = {"one row and one name": exactly((chances == 1).mean()), "no name": exactly((names == 0).mean())}
     listed_names = len(classes) - people
     against = f"the register's {listed_names:,} rows" if register else "a list of exactly these people, the worst case"
     method = f"All {people:,} people were joined by {listed(quasi)} with {against}."
-    return Outcome(exactly(chances.mean()), exactly(1 / max(people, listed_names)), details, method)
+    outcome = Outcome(exactly(chances.mean()), exactly(1 / max(people, listed_names)), details, method)
+    if outcome.risk == "low" and not names.all():
+        raise CannotRunError("Too few rows of the register match a row of the table. Spell their values alike.")
+    return outcome
 
 
 def _required(quasi: Sequence[Column]) -> Sequence[Column]:
@@ -88,8 +89,3 @@ def _sizes(keys: Sequence[Integers]) -> Integers:
     """Of each row's class."""
     classes = classes_of(keys)
     return np.bincount(classes)[classes]
-
-
-def _folded(column: Column) -> Coded:
-    """Letter case would not stop anyone who joins two tables."""
-    return Coded(column.values.cast(pl.String).str.to_lowercase(), column.codes.astype(np.int32))
