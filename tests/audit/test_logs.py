@@ -122,3 +122,19 @@ def test_blurme_adds_items_of_the_other_group_on_the_same_scale(rated, tmp_path)
     assert set(added["rating"]) <= {1, 2, 3, 4, 5}
     is_b, item = added["user"].str.slice(6).cast(int) % 2 == 1, added["item"].str.slice(4).cast(int)
     assert item.filter(is_b).mean() < 20 < 40 < item.filter(~is_b).mean()
+
+
+def test_a_person_in_the_first_row_does_not_name_the_columns(rated, tmp_path):
+    rows = ["zed,female,Secretville", *(f"reader{n},{'fe' * (n % 2)}male,Town{n % 3}" for n in range(79))]
+    (path := tmp_path / "people.csv").write_text("\n".join(rows))
+    found = of_the_data(rated.head(24), people=path)
+    assert found["size"]["people"] == 80
+    assert "Secretville" not in json.dumps(found)
+    with pytest.raises(DataError, match="may be a header or a person"):
+        of_the_data(path, quasi="2,3")
+
+
+def test_a_reader_with_several_rows_counts_by_the_fullest_in_any_order():
+    log = pl.DataFrame({"user": list("aabbcc"), "item": list("xyxyxy"), "age": [None, 30, None, 40, 40, 50]})
+    rates = [of_the_data(each, quasi="age")["table_uniqueness"]["rate"] for each in (log, log.reverse())]
+    assert rates == pytest.approx([1 / 3, 1 / 3])

@@ -42,10 +42,9 @@ def read_inputs(
         encoding=options.encoding,
         named=(options.user, options.item),
     )
-    beside = Dialect(separator=None, header=None, encoding=options.encoding, named=())
     log, sheet, found = None, None, People(None, [], [])
     if people is not None:
-        log, sheet = _read_log(source, options), Sheet.of(people, beside, chosen)
+        log, sheet = _read_log(source, options), Sheet.beside(people, options.encoding, chosen)
         same_name = options.user if options.user in (sheet.table.header or []) else None
         found = read_people(sheet, sheet.id_place(same_name), quasi, attributes, notes, guess=True)
     elif chosen:
@@ -66,7 +65,7 @@ def read_inputs(
                 raise DataError(f"{error} If it has a row for each person, name its columns with --quasi.") from None
             notes.say("This is no log, so each row is taken for a person.")
             found = read_people(sheet, None, [], [], notes, guess=False)
-    names = None if register is None else _register(register, beside, found.quasi, notes)
+    names = None if register is None else _register(register, options.encoding, found.quasi, notes)
     reporter.notes([*(log.notes if log else ()), *notes.all()])
     return Inputs(log and in_order(log), found, names)
 
@@ -87,11 +86,11 @@ def _read_log(source: Source, options: ReadOptions) -> Interactions:
     return log
 
 
-def _register(source: Source, dialect: Dialect, quasi: list[Column], notes: Notes) -> list[Column]:
+def _register(source: Source, encoding: str, quasi: list[Column], notes: Notes) -> list[Column]:
     if not quasi:
         raise OptionError("--register needs the columns to join on. Name them with --quasi.")
     # Where the table has no header, the columns are at the same places.
     chosen = [str(each.position + 1) if each.name == f"column {each.position + 1}" else each.name for each in quasi]
-    sheet = Sheet.of(source, dialect, chosen)
+    sheet = Sheet.beside(source, encoding, chosen)
     columns = sheet.read(places := sheet.places(chosen, "--quasi"), notes)
     return [columns[place] for place in places]

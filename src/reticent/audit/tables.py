@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
+import polars as pl
 
 from reticent.data import names
 from reticent.data.columns import named_column, usual_column
 from reticent.data.header import names_key_columns
 from reticent.data.notes import Notes
-from reticent.data.people import Column, read_columns
+from reticent.data.people import Column, Integers, read_columns
+from reticent.data.people_rows import require_clear_header
 from reticent.data.sources import Source, open_tables
 from reticent.data.table import Dialect, Table
+from reticent.errors import DataError
 
 _USUAL_QUASI = (
     "sex|gender|age(group|band|range|years)?|dob|(date|year)ofbirth|birth(date|day|year)?|(zip|post|postal)(code)?|city"
@@ -40,7 +42,19 @@ class Sheet:
         named = [choice for choice in chosen if not choice.isdecimal()]
         dialect = replace(dialect, header=True if dialect.header is None and named else dialect.header)
         tables = open_tables(source, replace(dialect, named=[*named, None, None]), Notes())
-        return cls(source, dialect, next(tables))
+        sheet = cls(source, dialect, next(tables))
+        if dialect.header is None and sheet.table.header and not sheet.is_log and len(sheet.usual_quasi) < 2:
+            require_clear_header(sheet.table)  # or the report would give a person's cells as the columns' names
+        return sheet
+
+    @classmethod
+    def beside(cls, source: Source, encoding: str, chosen: Sequence[str]) -> "Sheet":
+        """No option speaks of a second table's header, so a first row that may be a person is one."""
+        dialect = Dialect(separator=None, header=None, encoding=encoding, named=(None, None))
+        try:
+            return cls.of(source, dialect, chosen)
+        except DataError:
+            return cls.of(source, replace(dialect, header=False), chosen)
 
     @property
     def is_log(self) -> bool:
@@ -73,7 +87,7 @@ class Sheet:
 def read_people(
     sheet: Sheet, id_place: int | None, quasi: Sequence[str], attributes: Sequence[str], notes: Notes, *, guess: bool
 ) -> People:
-    """With ids, each person's first row stands. With `guess`, columns are chosen for a part that has none."""
+    """With ids, each person's fullest row stands. With `guess`, columns are chosen for a part that has none."""
     others = [at for at in range(sheet.table.width) if at != id_place]
     identifying = sheet.places(quasi, "--quasi") or sheet.usual_quasi or (others if guess else [])
     inferred = sheet.places(attributes, "--attribute") or (others if guess else [])
@@ -81,9 +95,8 @@ def read_people(
     columns = sheet.read([*identifying, *inferred, *keys], notes, has_ids=bool(keys))
     ids = None
     if id_place is not None:
-        ids = columns[id_place]
-        is_first = ids.cells().is_first_distinct() | ids.cells().is_null()
-        columns = {at: column.take(np.flatnonzero(is_first.to_numpy())) for at, column in columns.items()}
+        rows = _one_row_each(columns[id_place], list(columns.values()))
+        columns = {at: column.take(rows) for at, column in columns.items()}
         ids = columns[id_place]
     if not attributes:
         inferred = [at for at in inferred if 2 <= columns[at].values.count() <= _FEW_VALUES]
@@ -91,6 +104,14 @@ def read_people(
     if people.quasi and not quasi:
         notes.say(f"Taken for quasi-identifiers: {listed(people.quasi)}. --quasi names others.")
     return people
+
+
+def _one_row_each(ids: Column, columns: Sequence[Column]) -> Integers:
+    """The same rows in whatever order they came. A row with no id is a person of its own."""
+    cells = pl.DataFrame([column.cells() for column in columns]).with_row_index("row")
+    cells = cells.with_columns(blanks=pl.sum_horizontal(pl.all().is_null()))
+    cells = cells.sort("blanks", *(column.key for column in columns))
+    return cells.filter(pl.col(ids.key).is_first_distinct() | pl.col(ids.key).is_null())["row"].to_numpy()
 
 
 def listed(columns: Sequence[Column]) -> str:
