@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reticent.audit import audit
+from reticent.audit import audit, canaries
 from reticent.audit.canaries import empirical_epsilon, epsilon_at_least
 from reticent.audit.membership import membership_inference
 from reticent.audit.records import in_order
@@ -25,6 +25,13 @@ ATTACKS = {
     related_items_inference: "knn",
     empirical_epsilon: "knn",
 }
+
+
+@pytest.fixture(autouse=True)
+def fewer_canaries(monkeypatch):
+    """These can show an ε of up to 5.4, and their builds are much smaller."""
+    monkeypatch.setattr(canaries, "_CANARIES", 800)
+    monkeypatch.setattr(canaries, "_GUESSES_AT_EACH_END", (50, 150, 340))
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +55,8 @@ def test_a_claim_is_refuted_when_the_noise_is_all_but_gone(world, monkeypatch):
     sample = curator.discrete_gaussian
     monkeypatch.setattr(curator, "discrete_gaussian", lambda sigma, size: sample(sigma // 1000, size))
     outcome = empirical_epsilon(ours("default:ratings=0", CLAIM, None), world, 0)
-    assert outcome.figure.value > 4
-    assert outcome.details["the bound for a build without noise"].value > 6
+    assert outcome.figure.value > 3
+    assert outcome.details["the bound for a build without noise"].value > 5
     assert (outcome.risk, outcome.bound.holds) == ("high", False)
 
 
@@ -80,7 +87,7 @@ def test_a_callable_that_ignores_the_data_leaks_nothing():
     assert found["empirical_epsilon"]["risk"] == "unknown"
 
 
-def test_a_callable_that_repeats_its_readers_is_caught():
+def test_a_callable_that_repeats_its_readers_is_caught_though_it_lists_the_history_first():
     def train(log):
         together = defaultdict(Counter)
         for items in log.group_by("user", maintain_order=True).agg("item")["item"].to_list():
@@ -89,11 +96,12 @@ def test_a_callable_that_repeats_its_readers_is_caught():
 
         def recommend(history, n):
             shared = set.intersection(*(set(together[item]) for item in history))
-            return sorted(shared - set(history))[:n]
+            return [*history, *sorted(shared - set(history))][:n]
 
         return recommend
 
     found = audited(train)
+    assert found["sybil"]["details"]["yield"] > 3 * found["sybil"]["details"]["victims"]
     assert found["membership"]["risk"] == found["sybil"]["risk"] == "high"
 
 

@@ -110,7 +110,12 @@ class _Theirs:
 
     def lists(self, histories: Histories, n: int) -> Lists:
         each = ([self._ids[item] for item in histories.items[first:last]] for first, last in pairwise(histories.starts))
-        return self._numbered((self._recommend(history, n) for history in each), len(histories), n)
+        return self._numbered((self._unread(history, n) for history in each), len(histories), n)
+
+    def _unread(self, history: list[str], n: int) -> Iterator[str]:
+        """One that lists the history again would otherwise fill an attack's few places with what is known."""
+        known, asked = set(history), n + len(history)
+        return (item for item in _ids(self._recommend(history, asked), asked) if item not in known)
 
     def related(self, items: NDArray[np.int32], n: int) -> Lists:
         return self._numbered((self._similar(self._ids[item], n) for item in items), len(items), n)
@@ -122,10 +127,14 @@ class _Theirs:
         lists = np.full((count, n), NOTHING, np.intp)
         with _their_code():
             for row, answer in zip(lists, answers, strict=True):
-                ids = (id_text(each[0] if isinstance(each, tuple) else each) for each in islice(answer, n))
+                ids = _ids(answer, n)
                 numbers = list(dict.fromkeys(self._numbers[item] for item in ids if item in self._numbers))
                 row[: len(numbers)] = numbers
         return lists
+
+
+def _ids(answer: Iterable[Any], n: int) -> Iterator[str]:
+    return (id_text(each[0] if isinstance(each, tuple | list) else each) for each in islice(answer, n))
 
 
 def require_answers(*lists: Lists) -> None:
@@ -137,7 +146,7 @@ def require_answers(*lists: Lists) -> None:
 def _their_code() -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # its message could quote a record
+    except (Exception, SystemExit) as error:  # its message could quote a record
         raise CannotRunError(
             f"The recommender raised {type(error).__name__}. It should take a log, and return recommend(history, n)."
         ) from error
