@@ -43,10 +43,20 @@ def test_a_log_of_one_row_has_no_low_risk(run, tmp_path):
 
 
 def test_a_recommender_of_ones_own(run, tmp_path):
-    (tmp_path / "audited_here.py").write_text("def train(log):\n    return lambda history, n: ['zq1', 'zq2']\n")
+    (tmp_path / "audited_here.py").write_text("def train(log):\n    print('epoch')\n    return lambda *_: ['zq1']\n")
     status, out, _ = run("log.csv", "--recommender", "audited_here:train")
     assert status == 0
     assert "Recommender train, with no guarantee" in out
+    assert "epoch" not in out
+
+
+@pytest.mark.parametrize("source", ["def train(:", "{}['zq1']", "raise SystemExit('zq1')"])
+def test_a_module_that_fails_gives_a_message(run, tmp_path, source):
+    (tmp_path / "failing_here.py").write_text(source)
+    status, _, message = run("log.csv", "--recommender", "failing_here:train")
+    assert status == 2
+    assert "cannot be imported" in message
+    assert "zq" not in message
 
 
 def test_a_deployment_is_described_and_left_as_it_was(run, tmp_path):
@@ -75,6 +85,8 @@ def test_a_deployment_is_described_and_left_as_it_was(run, tmp_path):
     ("words", "cause"),
     [
         (["--state", "nowhere"], "holds no server's database"),
+        (["--state", ".", "--database", "sqlite:///typo.sqlite"], "which is no file"),
+        (["--state", "nowhere", "--database", "sqlite:///log.csv"], "is no folder"),
         (["--report", "log.csv"], "is an input"),
         (["--quasi", "height"], "--quasi height names no column"),
         (["--model", "none", "--blurme", "out.csv"], "exactly one --attribute"),

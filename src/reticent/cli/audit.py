@@ -4,6 +4,7 @@ import os
 import pkgutil
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,10 +62,11 @@ def run(options: Namespace) -> None:
     choices = shared.given(options, *names)
     if options.no_privacy:
         choices["epsilon"] = None
-    if options.model or options.recommender:
-        ours = [name for name in options.model or () if name.casefold() != "none"]
-        choices["models"] = ours + [_imported(name) for name in options.recommender or ()]
-    result = audit(options.log, deployment=_deployment(options), **choices, **shared.reading_keywords(options))
+    with redirect_stdout(sys.stderr):  # what a recommender prints is no part of the result
+        if options.model or options.recommender:
+            ours = [name for name in options.model or () if name.casefold() != "none"]
+            choices["models"] = ours + [_imported(name) for name in options.recommender or ()]
+        result = audit(options.log, deployment=_deployment(options), **choices, **shared.reading_keywords(options))
 
     if options.blurme is not None:
         result.save_blurred(options.blurme)
@@ -91,8 +93,12 @@ def _imported(name: str) -> Any:
     sys.path.append(str(Path.cwd()))
     try:
         function = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
+    except (ImportError, AttributeError, SyntaxError) as error:
         raise OptionError(f"--recommender {name} cannot be imported: {error}.") from error
+    except (Exception, SystemExit) as error:  # its message could quote a record
+        raise OptionError(
+            f"--recommender {name} cannot be imported as MODULE:FUNCTION: {type(error).__name__}."
+        ) from error
     finally:
         sys.path.pop()
     if not callable(function):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlalchemy import URL, func, select
+from sqlalchemy import URL, func, make_url, select
 
 from reticent.errors import StateError
 from reticent.files import FilePath
@@ -22,7 +22,7 @@ from reticent.wire.publication import unpack
 def read_facts(state: FilePath, database: str | None = None) -> dict[str, Any]:
     """The privacy statement, what is held, and the cost of one contribution to every closed epoch."""
     folder = Path(state)
-    with closing(Database.at(database, folder) if database else _unchanging(folder)) as store, store.reading() as db:
+    with closing(_opened(folder, database or None)) as store, store.reading() as db:
         site = Site(db, KeyFolder.of_state(folder), 0)
         if (published := site.document("publication")) is None:
             raise StateError(f"{state} has published nothing. Give --state the folder of the first server.")
@@ -42,10 +42,21 @@ def read_facts(state: FilePath, database: str | None = None) -> dict[str, Any]:
     }
 
 
-def _unchanging(folder: Path) -> Database:
-    file = folder.absolute() / "server.sqlite"
-    if not file.is_file():
-        raise StateError(f"{folder} holds no server's database. If that is kept elsewhere, name it with --database.")
+def _opened(folder: Path, database: str | None) -> Database:
+    file = folder / "server.sqlite"
+    if database is None:
+        if not file.is_file():
+            raise StateError(f"{folder} holds no server's database. If that is elsewhere, name it with --database.")
+    elif not folder.is_dir():
+        raise StateError(f"--state {folder} is no folder.")
+    elif not (store := Database.at(database, folder)).is_sqlite:
+        return store
+    elif not (file := Path(make_url(database).database or "")).is_file():
+        raise StateError(f"--database names {file}, which is no file.")
+    return _unchanging(file.absolute())
+
+
+def _unchanging(file: Path) -> Database:
     # Even a reader makes a journal where there is none, unless it is told that nobody writes.
     mode = {"mode": "ro"} if file.with_name(f"{file.name}-wal").exists() else {"mode": "ro", "immutable": "1"}
     return Database(URL.create("sqlite", database=file.as_uri(), query=mode | {"uri": "true"}))
