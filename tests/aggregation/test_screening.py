@@ -5,15 +5,19 @@ import pytest
 
 from reticent.aggregation.contributions import Contributions
 from reticent.aggregation.newcomers import jumps, on_probation
+from reticent.aggregation.release import Period, Release
 from reticent.aggregation.screening import screened
 from reticent.data.catalog import Catalog
 from reticent.models.links import Links
 from reticent.models.listing import describe, listed
+from reticent.privacy.accounting import Guarantee
+from reticent.privacy.curator import Curator
 
 
 def kept(model, histories, ids):
     batch = Contributions.gather(lambda: [(dict.fromkeys(items, 4), {}) for items in histories], ids, [], select=False)
-    return np.concatenate([block.lengths > 0 for block in screened(batch, model).blocks()])
+    screen = screened(batch, model).screen or (lambda block: block)
+    return np.concatenate([screen(block).lengths > 0 for block in batch.blocks()])
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +39,22 @@ def test_nothing_is_held_against_new_items_or_against_a_model_that_knows_little(
     new, archive = [f"new-{n}" for n in range(50)], long_tailed.items[-50:]
     assert kept(long_tailed, [new, archive], long_tailed.items + new).tolist() == [True, False]
     assert kept(replace(long_tailed, links=Links.none()), [archive], long_tailed.items).all()
+
+
+def test_screened_readers_make_no_links_at_first_but_move_the_counts_and_then_are_believed(magazine, long_tailed):
+    guarantee, ids, season = Guarantee(50, 1e-6, "contribution"), long_tailed.items, long_tailed.items[-25:]
+    readers = magazine[0].group_by("user").agg("item")["item"].cast(list[str]).to_list()[:3000]
+    release, pairs = Release.first(guarantee), []
+    for histories in (readers, readers + [season] * 300, readers + [season] * 300):
+        batch = Contributions.gather(
+            lambda own=histories: [(dict.fromkeys(each, 4), {}) for each in own], ids, [], select=False
+        )
+        release = release.after(batch, Curator(guarantee), Period(0, 30 * 86_400, 1e9, long_tailed))
+        totals = release.totals.pairs.as_one_release(1)
+        places = release.totals.pairs.places_of(np.array([release.totals.ids.index(item) for item in season]))
+        pairs.append(None if (places < 0).any() else (totals.centred + totals.popular)[np.ix_(places, places)].mean())
+    assert pairs[0] is None
+    assert abs(pairs[1]) < 1 < 10 < pairs[2]
 
 
 def test_a_sudden_riser_waits_behind_the_leaders_for_one_release_and_is_reported(long_tailed):

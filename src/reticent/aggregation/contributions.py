@@ -36,6 +36,8 @@ class Contributions:
     blocks: Callable[[], Iterable[Histories]]
     """Their strengths are stars."""
     lowest: int = LOWEST_LIKE
+    screen: Callable[[Histories], Histories] | None = None
+    """Leaves just the readers whose pairs may count."""
 
     @classmethod
     def gather(

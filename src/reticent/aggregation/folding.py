@@ -87,6 +87,7 @@ def fold(
         sums = count_and_follow(batch, len(batch.ids), curator, arrivals, _Lately(before, batch.named, step))
     elif model == "default":
         past = _AllAlong(before, batch.named, step, audience.readers)
+        past.screen = batch.screen
         sums = count_and_pair(batch, len(batch.ids), curator, audience, past)
     else:
         sums = Sums(audience, count(batch, len(batch.ids), curator, _Lately(before, batch.named, step)))

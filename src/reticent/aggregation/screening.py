@@ -1,8 +1,9 @@
-"""Leave out a contribution that looks generated. It is judged alone and against the last published model, so no
-reader's data decides what happens to another's, and the bound on each sum holds as before.
+"""Keep a contribution that looks generated out of the pairs. It is judged alone and against the last published
+model, so no reader's data decides what happens to another's, and each sum's bound holds as before.
 
 Generated profiles are mostly filled with items at random, and people choose among the popular. So a long contribution
-is dropped if its items are far likelier to have been drawn evenly from the model's than by a reader.
+is left out if its items are far likelier to have been drawn evenly from the model's than by a reader. It still counts
+towards popularity, where a long one weighs little. Otherwise, readers who moved to unread items could never show it.
 """
 
 import math
@@ -31,7 +32,7 @@ def screened(batch: Contributions, model: Contents) -> Contributions:
     evenness = model.popularity.astype(np.float64) * (len(model.items) / (model.popularity.sum(dtype=np.float64) or 1))
     # An item that is new since then counts neither way.
     evidence = np.append(np.log(_OWN_WAY + (1 - _OWN_WAY) * evenness), 0)[model.places_of(batch.ids)]
-    return replace(batch, blocks=lambda: (_kept(block, evidence) for block in batch.blocks()))
+    return replace(batch, screen=lambda block: _kept(block, evidence))
 
 
 def _kept(block: Histories, evidence: NDArray[np.float64]) -> Histories:

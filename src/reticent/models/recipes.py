@@ -41,6 +41,8 @@ class Past:
 
     named = 0
     """The items numbered below this are public already, and need not be selected."""
+    screen: Callable[[Histories], Histories] | None = None
+    """Judges each history by itself, and empties those whose pairs are not to count."""
 
     def with_counts(self, counts: NoisyCounts) -> NoisyCounts:
         return counts
@@ -116,7 +118,8 @@ def count_and_pair(readers: Readers, items: int, curator: Curator, audience: Aud
         return Sums(audience, tally.counts)
 
     places, frame = places_for(chosen, items), replace(past.frame(chosen, counts), usual_length=audience.least_length)
-    sums = readers.total(lambda block: pair_sums(block.renumber(places), frame))
+    trusted = Seen(readers, past.screen) if past.screen else readers
+    sums = trusted.total(lambda block: pair_sums(block.renumber(places), frame))
     return Sums(audience, tally.counts, split(curator.release(sums, curator.remaining), frame, chosen))
 
 

@@ -1,13 +1,14 @@
-"""The default with labels: the mean of two learners' chances.
+"""The default with labels: the mean of three learners' chances.
 
-Boosted trees see how an account rates, how its company does, and the labels of those near it. A logistic regression
-sees the first two, and the items themselves.
+Boosted trees and a forest see how an account rates, how its company does, and the labels of those near it. A
+logistic regression sees the first two, and the items themselves.
 """
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import logit
 
+from reticent.parallel import WORKERS
 from reticent.shilling.burke import profile_features
 from reticent.shilling.labels import UNKNOWN, Labels
 from reticent.shilling.neighbours import Overlaps, through_items
@@ -18,7 +19,7 @@ from reticent.shilling.validation import Learner, deal
 
 
 def boosted(profiles: Profiles, unlabelled_scores: Floats) -> Learner:
-    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
     from sklearn.linear_model import LogisticRegression
 
     overlaps = Overlaps(profiles)
@@ -34,6 +35,11 @@ def boosted(profiles: Profiles, unlabelled_scores: Floats) -> Learner:
         for fold in np.unique(folds[known]):
             votes = _votes(profiles, overlaps, np.where(folds == fold, UNKNOWN, labels).astype(np.int8))
             unseen[folds == fold, features.shape[1] :] = votes[folds == fold]
+        examples = np.vstack([seen[known], unseen[known]]), np.tile(labels[known], 2)
+        count = int(np.clip(len(known) // 30, 20, 100))
+        forest = ExtraTreesClassifier(count, min_samples_leaf=2, max_features=0.25, n_jobs=WORKERS, random_state=0).fit(
+            *examples
+        )
         trees = HistGradientBoostingClassifier(
             max_iter=int(np.clip(len(known) // 20, 50, 150)),
             max_leaf_nodes=15,
@@ -43,9 +49,11 @@ def boosted(profiles: Profiles, unlabelled_scores: Floats) -> Learner:
             l2_regularization=1,
             early_stopping=False,
             random_state=0,
-        ).fit(np.vstack([seen[known], unseen[known]]), np.tile(labels[known], 2))
+        ).fit(*examples)
         linear = LogisticRegression(C=3, solver="liblinear", random_state=0).fit(with_items[known], labels[known])
-        return np.asarray((trees.predict_proba(seen)[:, 1] + linear.predict_proba(with_items)[:, 1]) / 2)
+        return np.asarray(
+            (trees.predict_proba(seen) + forest.predict_proba(seen) + linear.predict_proba(with_items))[:, 1] / 3
+        )
 
     return learn
 
