@@ -8,7 +8,7 @@ demo: .venv/has-base
 	@$(BIN)/reticent demo
 
 test: .venv/has-test $(NODE_MODULES)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/has-lint $(NODE_MODULES)
 	$(BIN)/ruff check .
@@ -47,5 +47,5 @@ $(BIN)/pip:
 
 # The stem names an extra of pyproject.toml, or is "base" for none.
 .venv/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter base,$*),,[$*])'
 	@touch $@
