@@ -12,6 +12,8 @@ import polars as pl
 import surprise
 from common import DATA, LOGS, jester, print_heading, print_row
 from implicit.als import AlternatingLeastSquares
+from peer import fit_als
+from peer import read as read_log
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
@@ -119,6 +121,12 @@ def report_speed() -> None:
             lambda p=peer: errors(p, training, test)[0],
         )
     race("`als`", lambda: our_lists("als"), "implicit's ALS", implicit_lists)
+    race(
+        "`als` on globo, reading and fitting",
+        lambda: reticent.build(LOGS["globo"], model="als", no_privacy=True, quiet=True) and "",
+        "implicit's ALS",
+        lambda: fit_als(read_log(LOGS["globo"])[0]) and "",
+    )
     race("`ease`", lambda: our_lists("ease"), "Cornac's EASE", cornac_lists)
 
 

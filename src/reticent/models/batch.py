@@ -1,6 +1,7 @@
 """Rank many histories at once, and give the lists as a table."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -21,7 +22,7 @@ from reticent.models.matching import matched
 from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, SHORT_TERM, Query
 from reticent.models.ranking import BECAUSE, Ceiling, LinkRanker, Ranked, Ranker
 from reticent.models.ratings import report_likes, vote_on_scale
-from reticent.parallel import ordered_map
+from reticent.parallel import one_blas_thread, ordered_map
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter
 
@@ -115,9 +116,9 @@ class BatchRanker:
         left = np.arange(len(histories) if self.count else 0)
         for ranker, ceiling in filter(None, [self._shortlist, (self._ranker, None)]):
             rank = partial(self._rank_alike, ranker, ceiling, queries, result)
-            left = np.concatenate(
-                [left[:0], *ordered_map(rank, rectangles(ranker, histories.lengths, left, self.count))]
-            )
+            groups = rectangles(ranker, histories.lengths, left, self.count)
+            with nullcontext() if isinstance(ranker, LinkRanker) else one_blas_thread():
+                left = np.concatenate([left[:0], *ordered_map(rank, groups)])
         return result
 
     def _rank_alike(

@@ -17,6 +17,7 @@ from reticent.models.methods.lesson import Exposed, Lesson, Positive, Rank, Roun
 from reticent.models.methods.linear import few_of, is_basis
 from reticent.models.methods.ridge import in_blocks, regress
 from reticent.models.sums import Learned
+from reticent.parallel import one_blas_thread
 
 _STEPS = 2  # of conjugate gradients, each starting from the last round's answer (Takács, Pilászy and Tikk, 2011)
 
@@ -70,9 +71,10 @@ def implicit_als(lesson: Lesson, settings: Als) -> Learned:
     by_item, rank = transposed(liked, len(items)), settings.rank or few_of(2 * len(items), 64)
     factors = np.random.default_rng(0).standard_normal((len(items), rank), np.float32) * np.float32(0.01)
     readers = np.zeros((len(liked), rank), np.float32)
-    for _ in range(settings.rounds):
-        readers, factors = _improved(liked, readers, factors, settings)
-        factors, readers = _improved(by_item, factors, readers, settings)
+    with one_blas_thread():
+        for _ in range(settings.rounds):
+            readers, factors = _improved(liked, readers, factors, settings)
+            factors, readers = _improved(by_item, factors, readers, settings)
     return lesson.exposing(Tastes.of(items, settings.ridge, settings.gain, factors))
 
 

@@ -118,8 +118,8 @@ def ease(lesson: Lesson, settings: Ease) -> Learned:
     items, liked = lesson.head(lesson.liked, settings.items)
     pairs = gram(replace(liked, strengths=np.ones_like(liked.strengths)), len(items)).astype(np.float64)
     pairs[np.diag_indices(len(items))] += settings.ridge
-    inverse = linalg.inv(pairs, overwrite_a=True, check_finite=False)
-    weights = (inverse / -inverse.diagonal()).astype(np.float32)
+    inverse = linalg.inv(pairs.T, overwrite_a=True, check_finite=False, assume_a="pos")
+    weights = (inverse / -inverse.diagonal()).astype(np.float32, order="C")
     np.fill_diagonal(weights, 0)
     return lesson.exposing(Weights(items, weights if settings.negatives else weights.clip(0)))
 

@@ -20,7 +20,9 @@ class ByMethod:
         self._method, self._columns = method, method.columns(len(popularity))
         self._popularity = np.append(popularity, np.float32(0))[method.items]
         self._plain = popularity * np.float32(1 if method.SCALES_POPULARITY else _TIE_BREAK)
-        self._listed = np.flatnonzero(method.items >= 0)
+        listed = np.flatnonzero(method.items >= 0)
+        is_in_order = (method.items == np.arange(len(method.items))).all()  # as is usual, and far quicker to copy
+        self._listed, self._items = (slice(len(listed)),) * 2 if is_in_order else (listed, method.items[listed])
 
     def cost(self, length: int) -> int:
         return _WORKING_ROWS * len(self._plain)
@@ -30,7 +32,7 @@ class ByMethod:
         seen = Histories(np.arange(readers + 1) * length, query.items.ravel().astype(np.int32), query.strengths.ravel())
         people = np.full(readers, NOTHING, np.int32) if query.people is None else query.people
         own_scores = self._method.scores(seen.renumber(self._columns), self._popularity, people)
-        values, items = np.tile(self._plain, (readers, 1)), self._method.items[self._listed]
+        values, items = np.tile(self._plain, (readers, 1)), self._items
         values[:, items] = own_scores[:, self._listed] + (0 if self._method.SCALES_POPULARITY else self._plain[items])
 
         def causes(chosen: NDArray[np.intp]) -> NDArray[np.intp]:
