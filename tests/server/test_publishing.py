@@ -190,11 +190,12 @@ class TestStartingFromABuild:
         site.next_day()
         assert links(site.model) == pytest.approx(links(model), rel=0.2)  # they shrink as their items are read less
         assert site.model.contents.guarantee.unit == "contribution or reader"
-        assert site.model.recommend(n=1)[0].item in SPORT + TRAVEL
+        assert site.model.recommend(n=11)[-1].item in SPORT + TRAVEL  # as high as newcomers can come at first
         for _ in range(2):
             site.store(TWO_TASTES * 4)
             site.next_day()
         assert {entry.item for entry in site.model.recommend(TRAVEL[:1], n=4)} == set(TRAVEL[1:5])
+        assert site.model.recommend(n=1)[0].item in SPORT + TRAVEL
 
     def test_a_model_without_privacy_is_refused(self, start, magazine):
         with pytest.raises(reticent.OptionError, match="--no-privacy"):

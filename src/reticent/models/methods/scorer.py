@@ -22,7 +22,8 @@ class ByMethod:
         self._plain = popularity * np.float32(1 if method.SCALES_POPULARITY else _TIE_BREAK)
         listed = np.flatnonzero(method.items >= 0)
         is_in_order = (method.items == np.arange(len(method.items))).all()  # as is usual, and far quicker to copy
-        self._listed, self._items = (slice(len(listed)),) * 2 if is_in_order else (listed, method.items[listed])
+        self._listed = slice(len(listed)) if is_in_order else listed
+        self._items = slice(len(listed)) if is_in_order else method.items[listed]
 
     def cost(self, length: int) -> int:
         return _WORKING_ROWS * len(self._plain)
