@@ -68,24 +68,12 @@ def small_site(log: pl.DataFrame, readers: int) -> str:
     return f"{ours:.3f} / {popular:.3f}"
 
 
-def report_other_models(logs: dict[str, pl.DataFrame]) -> None:
-    models = ("minhash", "plsi", "acr")
-    print_heading("ε = 1 / no privacy", *(f"`{model}`" for model in models))
-    for name in ("ml-1m", "retail"):
-        recalls = (
-            [recall(logs[name], model, epsilon, catalog=catalog_of(logs[name])) for epsilon in (1, None)]
-            for model in models
-        )
-        print_row(name, *(f"{private:.3f} / {exact:.3f}" for private, exact in recalls))
-
-
 def main() -> None:
     logs = {name: likes(name) for name in LOGS}
     print_heading("Log", "Popularity", "EASE", "No privacy", "ε = 4", "ε = 1", "ε = 1, no catalogue")
     for name, log in logs.items():
         ours = [recall(log, "default", epsilon, catalog=catalog_of(log)) for epsilon in (None, 4, 1)]
         print_row(name, recall(log, "popularity", None), ease_recall(log), *ours, recall(log, "default", 1))
-    report_other_models(logs)
     print_heading("Readers", *(f"{size:,}" for size in SMALL_SIZES))
     for name, log in logs.items():
         print_row(name, *(small_site(log, size) for size in SMALL_SIZES))
