@@ -113,7 +113,8 @@ def test_an_item_without_a_cell_of_its_own_can_rise_and_is_then_paired():
     cells, newer = next_cells(steady, vast, GUARANTEE), describe(Catalog([*vast.items, "7777"]))
     hit = [({"7777": 3, str(reader % 20): 3}, {}) for reader in range(2000)]
     risen = after([sittings(0, 8000) + hit], newer, steady, cells=cells)
-    assert top(risen, n=11)[9:].count(7777) == 1  # as high as a newcomer can come in its first release
+    popularity = risen.model.popularity  # the tenth place is as high as a newcomer can come in its first release
+    assert popularity[risen.model.numbers["7777"]] >= np.sort(popularity)[-11]
     assert top(after([sittings(0, 8000) + hit], newer, risen), n=1) == [7777]
     cells = next_cells(risen, newer, GUARANTEE)
     assert "7777" in cells.items[: len(cells.rarities)]

@@ -33,6 +33,7 @@ QUICK = {
     "influence-limiter": "influence-limiter:reputation=1",
     "bayesian-mf": "bayesian-mf:rounds=8,rank=4",
     "microaggregation": "microaggregation:k=100",
+    "polat-du-svd": "polat-du-svd:noise=0.2",  # at its usual noise, so few readers give lists no better than chance
     "grouplens": "grouplens:neighbours=40",
 }
 

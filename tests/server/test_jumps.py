@@ -15,5 +15,6 @@ def test_the_dashboard_names_an_item_that_a_flood_has_lifted(start, magazine):
     site.next_day()
     (jump,) = site.status["jumps"]
     assert jump["item"] == "<planted>"
-    assert "<planted>" not in [entry.item for entry in site.model.recommend([], 9)]
+    model = site.model.contents
+    assert model.popularity[model.numbers["<planted>"]] <= sorted(model.popularity)[-10]
     assert "<td>&lt;planted&gt;</td>" in site.http.get("/dashboard", headers=site.token).text

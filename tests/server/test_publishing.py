@@ -190,7 +190,8 @@ class TestStartingFromABuild:
         site.next_day()
         assert links(site.model) == pytest.approx(links(model), rel=0.2)  # they shrink as their items are read less
         assert site.model.contents.guarantee.unit == "contribution or reader"
-        assert site.model.recommend(n=11)[-1].item in SPORT + TRAVEL  # as high as newcomers can come at first
+        popularity = site.model.contents.popularity  # the tenth place is as high as newcomers can come at first
+        assert popularity[site.model.contents.numbers[SPORT[0]]] == sorted(popularity)[-10]
         for _ in range(2):
             site.store(TWO_TASTES * 4)
             site.next_day()
