@@ -26,7 +26,7 @@ class Trial:
         self.training, self.shown, self.wanted, self.catalog = training, shown, wanted, ids
 
     @classmethod
-    def of(cls, log: pl.DataFrame) -> "Trial":
+    def of(cls, log: pl.DataFrame) -> Trial:
         """Whole readers are held out, and a fifth of each one's items hidden."""
         rng = np.random.default_rng(SEED)
         readers = log.group_by("user").agg(pl.col("item").cast(pl.String)).sort("user")["item"].to_list()

@@ -27,16 +27,16 @@ def load(path: FilePath) -> Model:
 
 
 def build(
-    log: "Source | None" = None,
+    log: Source | None = None,
     *,
-    catalog: "CatalogSource | None" = None,
+    catalog: CatalogSource | None = None,
     epsilon: float | None = None,
     delta: float | None = None,
     no_privacy: bool = False,
     model: str = "default",
     channel: Literal["direct", "split"] = "direct",
     embeddings: str | None = None,
-    graph: "Source | None" = None,
+    graph: Source | None = None,
     rating_scale: tuple[float, float] | None = None,
     output: FilePath | None = None,
     dataset: str | None = None,
@@ -92,9 +92,9 @@ def build(
 
 
 def evaluate(
-    log: "Source",
+    log: Source,
     *,
-    catalog: "CatalogSource | None" = None,
+    catalog: CatalogSource | None = None,
     models: str | Sequence[str] | EllipsisType = ...,
     epsilons: float | Iterable[float | None] | EllipsisType | None = ...,
     delta: float = DEFAULT_DELTA,
@@ -110,7 +110,7 @@ def evaluate(
     draws: int | None = None,
     seed: int = 0,
     embeddings: str | None = None,
-    graph: "Source | None" = None,
+    graph: Source | None = None,
     rating_scale: tuple[float, float] | None = None,
     quiet: bool = False,
     **reading: Any,

@@ -2,29 +2,18 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
 # Each worker holds a block's temporary arrays, so memory grows with their number.
-WORKERS = min(os.cpu_count() or 1, 4)
-
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
+WORKERS = min(os.process_cpu_count() or 1, 4)
 
 
-def ordered_map(function: Callable[[_In], _Out], inputs: Iterable[_In]) -> Iterator[_Out]:
-    """Like `Executor.map`, but never far ahead of the consumer, so that results do not pile up."""
+def ordered_map[In, Out](function: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
+    """Never far ahead of the consumer, so that results do not pile up."""
     with ThreadPoolExecutor(WORKERS) as pool:
-        running: deque[Future[_Out]] = deque()
-        for value in inputs:
-            running.append(pool.submit(function, value))
-            if len(running) > WORKERS:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from pool.map(function, inputs, buffersize=WORKERS)
 
 
 _holders, _lock, _limit = 0, threading.Lock(), ExitStack()

@@ -44,7 +44,9 @@ def test_closing_an_epoch_and_rotating_the_key_decode_no_model(site, monkeypatch
 def test_a_model_with_no_catalogue_keeps_the_features_of_its_texts(start, tmp_path):
     def built(*ids):
         texts = ("red wool hat", "red wool scarf", "blue steel pan", "blue steel pot")
-        (path := tmp_path / "items.csv").write_text("item,text\n" + "\n".join(map("{},{}".format, ids, texts)))
+        (path := tmp_path / "items.csv").write_text(
+            "item,text\n" + "\n".join(map("{},{}".format, ids, texts, strict=False))
+        )
         return reticent.build(catalog=path, quiet=True).contents
 
     with LocalSite(tmp_path / "state", catalog=None, built=built(*"abcd"), sensitive="none") as site:
@@ -73,7 +75,7 @@ def test_a_text_is_embedded_once_whatever_polls_and_restarts(start, monkeypatch)
 
 def test_the_command_ranks_by_a_sentence_model(serve, embedding_model, tmp_path):
     titles = ("Interest rates rise", "A kitten is rescued", "Central bank tightens policy", "Cat saved from tree")
-    (tmp_path / "items.csv").write_text("item,title\n" + "\n".join(map("{},{}".format, "abcd", titles)))
+    (tmp_path / "items.csv").write_text("item,title\n" + "\n".join(map("{},{}".format, "abcd", titles, strict=False)))
     model = serve("--catalog", "items.csv", "--embeddings", embedding_model).model
     assert [model.recommend([item], n=1)[0].item for item in "ab"] == ["c", "d"]
     with pytest.raises(AssertionError, match="needs the files"):

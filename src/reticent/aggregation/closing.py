@@ -53,12 +53,12 @@ class Schedule:
     min_readers_for_news: int
 
     @classmethod
-    def of(cls, shortest: timedelta, min_readers: int | None, guarantee: Guarantee) -> "Schedule":
+    def of(cls, shortest: timedelta, min_readers: int | None, guarantee: Guarantee) -> Schedule:
         if min_readers is None:
             return cls(shortest, enough_readers(guarantee), enough_for_news(guarantee))
         return cls(shortest, min_readers, min_readers)
 
-    def on_site(self, *, is_news: bool) -> "Schedule":
+    def on_site(self, *, is_news: bool) -> Schedule:
         return replace(self, min_readers=self.min_readers_for_news) if is_news else self
 
     def next_look(self, last_looked: timedelta) -> timedelta:

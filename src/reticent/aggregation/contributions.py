@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from reticent.privacy.obfuscation import LOWEST_LIKE
 
 _ENTRIES_PER_BLOCK = 400_000
 
-Reading: TypeAlias = tuple[Mapping[str, int], Mapping[str, str]]
+type Reading = tuple[Mapping[str, int], Mapping[str, str]]
 """One reader's stars by item, and for some of the items the one that was read just before."""
 
 
@@ -42,7 +42,7 @@ class Contributions:
     @classmethod
     def gather(
         cls, read: Callable[[], Iterable[Reading]], public_ids: list[str], store: Store, *, select: bool
-    ) -> "Contributions":
+    ) -> Contributions:
         """`read` may be called twice. Items outside `public_ids` are dropped, unless `select`."""
         others = {item for ratings, _ in read() for item in ratings}.difference(public_ids) if select else ()
         ids = public_ids + sorted(others)  # sorted, so that the order of arrival cannot settle a tie
@@ -54,7 +54,7 @@ class Contributions:
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
         return total_over(self.blocks(), lambda block: statistic(block.where(block.strengths >= self.lowest)))
 
-    def with_low_stars(self) -> "Contributions":
+    def with_low_stars(self) -> Contributions:
         return replace(self, lowest=0)
 
 

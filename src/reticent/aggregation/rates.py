@@ -23,7 +23,7 @@ class Rates:
     variance: NDArray[np.float64]
 
     @classmethod
-    def none(cls, size: int = 0) -> "Rates":
+    def none(cls, size: int = 0) -> Rates:
         return cls(*np.zeros((3, size)))
 
     @property
@@ -34,11 +34,11 @@ class Rates:
     def noise(self) -> NDArray[np.float64]:
         return np.sqrt(self.variance) / self.exposure
 
-    def take(self, places: NDArray[np.intp]) -> "Rates":
+    def take(self, places: NDArray[np.intp]) -> Rates:
         """A place of −1 gives a cell of which nothing is known."""
         return Rates(*(np.append(column, 0)[places] for column in (self.sums, self.exposure, self.variance)))
 
-    def plus(self, sums: NDArray[np.float64], sigma: float | NDArray[np.float64], step: "Step") -> "Rates":
+    def plus(self, sums: NDArray[np.float64], sigma: float | NDArray[np.float64], step: Step) -> Rates:
         weight = step.readers / sigma**2
         return Rates(
             step.ageing * self.sums + weight * sums,

@@ -50,7 +50,7 @@ class Release:
     """While the links are those of a model from `build`, how many readers that model is still worth."""
 
     @classmethod
-    def first(cls, guarantee: Guarantee, name: str = "default") -> "Release":
+    def first(cls, guarantee: Guarantee, name: str = "default") -> Release:
         nothing = Contents(
             name=name,
             guarantee=guarantee,
@@ -93,7 +93,7 @@ class Release:
         gone = (item for item in known if item not in listing.numbers)
         return listing.items + [item for item in gone if totals.absences.get(item, 0) < _EPOCHS_OF_GRACE]
 
-    def after(self, batch: Contributions | Opened, curator: Curator, period: Period) -> "Release":
+    def after(self, batch: Contributions | Opened, curator: Curator, period: Period) -> Release:
         """With one more epoch, or this very release if the epoch changes nothing."""
         if self.model.name != "typical":
             folded = self._folded(
@@ -116,7 +116,7 @@ class Release:
         )
         return replace(counted, model=model)
 
-    def _folded(self, batch: Contributions | Opened, curator: Curator, period: Period) -> "Release":
+    def _folded(self, batch: Contributions | Opened, curator: Curator, period: Period) -> Release:
         assert curator.guarantee  # a server never runs without privacy
         assert self.model.guarantee
         guarantee = (

@@ -29,20 +29,20 @@ class PairTotals:
     """Σ w·sum, with the centred part above the diagonal and the popular part below."""
 
     @classmethod
-    def none(cls) -> "PairTotals":
+    def none(cls) -> PairTotals:
         return cls(np.zeros(0, np.intp), np.zeros(0), Rates.none(), np.zeros((0, 0), np.float32))
 
     def places_of(self, items: NDArray[np.intp]) -> NDArray[np.intp]:
         places = {item: place for place, item in enumerate(self.items.tolist())}
         return np.array([places.get(item, -1) for item in items.tolist()], np.intp)
 
-    def take(self, places: NDArray[np.intp]) -> "PairTotals":
+    def take(self, places: NDArray[np.intp]) -> PairTotals:
         """A place of −1 gives an item of which nothing is known."""
         centred, popular = (np.pad(part, (0, 1))[np.ix_(places, places)] for part in self._parts())
         items, weights = (np.append(column, 0)[places] for column in (self.items, self.weights))
         return PairTotals(items, weights, self.rates.take(places), _packed(centred, popular))
 
-    def plus(self, pairs: NoisyPairs, step: Step) -> "PairTotals":
+    def plus(self, pairs: NoisyPairs, step: Step) -> PairTotals:
         """Items that were not paired this time are forgotten."""
         earlier = self.take(self.places_of(pairs.items))
         cells = step.ageing * earlier.cells + step.readers / float(pairs.sigma) * _packed(pairs.centred, pairs.popular)
@@ -81,7 +81,7 @@ class Totals:
     """For each item that has left the catalogue and is still kept, how many epochs have closed without it."""
 
     @classmethod
-    def none(cls) -> "Totals":
+    def none(cls) -> Totals:
         return cls(
             [],
             Rates.none(1),
@@ -100,17 +100,17 @@ class Totals:
         shares: list[float] = (weights / weights.sum()).round(4).tolist()
         return shares
 
-    def for_items(self, ids: list[str]) -> "Totals":
+    def for_items(self, ids: list[str]) -> Totals:
         """Numbered as in `ids`, and without any other item."""
         if ids == self.ids:
             return self
         before = {item: number for number, item in enumerate(self.ids)}
         return self._renumbered(np.array([before.get(item, -1) for item in ids], np.intp), ids)
 
-    def take(self, places: NDArray[np.intp]) -> "Totals":
+    def take(self, places: NDArray[np.intp]) -> Totals:
         return self._renumbered(places, [self.ids[place] for place in places.tolist()])
 
-    def _renumbered(self, places: NDArray[np.intp], ids: list[str]) -> "Totals":
+    def _renumbered(self, places: NDArray[np.intp], ids: list[str]) -> Totals:
         """A place of −1 gives an item of which nothing is known."""
         numbers = inverse(places, len(self.ids))
         pairs = replace(self.pairs, items=numbers[self.pairs.items])
@@ -148,7 +148,7 @@ class Totals:
         return out.getvalue()
 
     @classmethod
-    def decode(cls, data: bytes) -> "Totals":
+    def decode(cls, data: bytes) -> Totals:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             pairs = PairTotals(
                 arrays["pair_items"], arrays["pair_weights"], Rates(*arrays["pair_rates"]), arrays["pair_cells"]

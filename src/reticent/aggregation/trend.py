@@ -32,10 +32,10 @@ class Trend:
         """Clearly, if not yet fast enough for news."""
         return (self.turnover or 0) > _NEWS_TURNOVER
 
-    def take(self, places: NDArray[np.intp]) -> "Trend":
+    def take(self, places: NDArray[np.intp]) -> Trend:
         return replace(self, rates=self.rates.take(places))
 
-    def plus(self, counts: NDArray[np.float64], sigma: float | NDArray[np.float64], step: Step) -> "Trend":
+    def plus(self, counts: NDArray[np.float64], sigma: float | NDArray[np.float64], step: Step) -> Trend:
         is_known = self.rates.exposure > 0
         exposure = np.where(is_known, self.rates.exposure, np.inf)
         before, doubt, now = self.rates.sums / exposure, self.rates.variance / exposure**2, counts / step.readers

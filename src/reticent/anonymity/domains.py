@@ -38,7 +38,7 @@ class Domain:
     def top(self) -> int:
         return len(self.first) - 1
 
-    def take(self, rows: Integers | Mask) -> "Domain":
+    def take(self, rows: Integers | Mask) -> Domain:
         return replace(self, column=self.column.take(rows))
 
     def level(self, low: Integers, high: Integers) -> Integers:

@@ -25,7 +25,7 @@ def top_down(problem: Problem, budget: int) -> Recoding:
     kept = np.ones(problem.rows, np.bool_)
     while True:
         cells, scores = _cells(domains, levels), []
-        smallest, costs = _smallest(cells, kept).min(), np.sum(list(map(_costs, domains, levels)), axis=0)
+        smallest, costs = _smallest(cells, kept).min(), np.sum(list(map(_costs, domains, levels, strict=True)), axis=0)
         for at, (domain, level) in enumerate(zip(domains, levels, strict=True)):
             leaves, lower = np.arange(len(level)), np.maximum(level - 1, 0)
             trial = [*cells[:at], _nodes(domain, lower)[domain.codes], *cells[at + 1 :]]

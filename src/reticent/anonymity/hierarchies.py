@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
@@ -19,7 +18,7 @@ from reticent.data.unpack import reading
 from reticent.errors import DataError, OptionError
 from reticent.files import FilePath, files_named
 
-Hierarchies: TypeAlias = FilePath | Mapping[str, Source]
+type Hierarchies = FilePath | Mapping[str, Source]
 
 
 def find_hierarchies(given: Hierarchies | None, columns: list[Column]) -> dict[str, Source]:

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -17,7 +16,7 @@ from reticent.anonymity.problem import Problem
 from reticent.data.people import Column, Integers, classes_of
 from reticent.errors import DataError
 
-Signatures: TypeAlias = dict[str, tuple[str, ...]]
+type Signatures = dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +33,7 @@ def read_history(path: Path) -> Signatures:
         parsed = {text: tuple(sorted(map(str, json.loads(text)))) for text in table["signature"].unique()}
     except OSError as error:
         raise DataError(f"The history {path} cannot be read: {error.strerror}.") from None
-    except (pl.exceptions.PolarsError, ValueError, TypeError):
+    except pl.exceptions.PolarsError, ValueError, TypeError:
         raise DataError(f"{path} is not a history that -m wrote, or is damaged.") from None
     return {person: parsed[text] for person, text in table.iter_rows()}
 

@@ -34,17 +34,17 @@ class Sensitive:
         """For each value. Beside one diagnosis, a blank or an NA would hide nothing."""
         return ~is_missing(self.column.values).to_numpy()
 
-    def take(self, rows: Integers | Mask) -> "Sensitive":
+    def take(self, rows: Integers | Mask) -> Sensitive:
         return self._with(self.column.codes[rows])
 
-    def holding(self, cells: pl.Series) -> "Sensitive":
+    def holding(self, cells: pl.Series) -> Sensitive:
         """Another column of the same values. One that is new, as a counterfeit's may be, goes last."""
         values = pl.concat([self.column.values, cells]).unique(maintain_order=True)
         if len(values) > len(self.column.values):
             return Sensitive(replace(self.column, values=values, codes=places_among(cells, values)), False)
         return self._with(places_among(cells, values))
 
-    def _with(self, codes: Integers) -> "Sensitive":
+    def _with(self, codes: Integers) -> Sensitive:
         """Only the values in use are kept, since the ordered distance counts them."""
         used, domain = np.flatnonzero(np.bincount(codes)), self.domain
         if domain is not None:
@@ -89,7 +89,7 @@ class Tally:
         assert self.sensitive.weights is not None
         return self.total(self.counts * self.sensitive.weights[self.values])
 
-    def distance(self, supersets: "tuple[Tally, Integers] | None" = None) -> Floats:
+    def distance(self, supersets: tuple[Tally, Integers] | None = None) -> Floats:
         """From the whole table, or from each class's superset, given as a tally and the class's place in it.
 
         Equal distance is ½Σ|p − q|. Over m ordered values it is Σ|cumulative(p − q)| / (m − 1) (Li et al., 2007).

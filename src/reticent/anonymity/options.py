@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from reticent.anonymity.demands import Demands, Distance, Method, require_choice, require_share
 from reticent.anonymity.hierarchies import Hierarchies
@@ -11,7 +11,7 @@ from reticent.data.table import Dialect
 from reticent.errors import OptionError
 from reticent.files import FilePath
 
-Names: TypeAlias = str | int | Sequence[str | int]
+type Names = str | int | Sequence[str | int]
 
 _TAKEN_BY = {
     "suppress": ("local", "mondrian", "samarati", "top-down", "bottom-up"),

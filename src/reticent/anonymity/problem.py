@@ -40,7 +40,7 @@ class Problem:
     def rows(self) -> int:
         return len(self.domains[0].codes)
 
-    def take(self, rows: Integers | Mask) -> "Problem":
+    def take(self, rows: Integers | Mask) -> Problem:
         domains = [domain.take(rows) for domain in self.domains]
         return replace(self, domains=domains, sensitives=[sensitive.take(rows) for sensitive in self.sensitives])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -24,7 +24,7 @@ from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Guarante
 from reticent.privacy.bounds import MAX_READERS
 from reticent.progress import Reporter
 
-Names: TypeAlias = str | Sequence[str | int]
+type Names = str | Sequence[str | int]
 
 _MOST_NEIGHBOURS = 1000
 _USUAL_MODELS = ("default", "knn", "user-knn:neighbours=20")

@@ -51,7 +51,7 @@ class _Attacker:
     offsets: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, rows: sparse.csr_array, labels: NDArray[np.intp]) -> "_Attacker":
+    def fit(cls, rows: sparse.csr_array, labels: NDArray[np.intp]) -> _Attacker:
         folds = np.argsort(np.lexsort((np.random.default_rng(0).random(len(labels)), labels))) % _FOLDS
         rows = normalize(rows)
         fits = [_regress(rows[folds != fold], labels[folds != fold]) for fold in range(_FOLDS)]

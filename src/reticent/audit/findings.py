@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from reticent.audit.figures import Figure
 
-Risk: TypeAlias = Literal["high", "some", "unknown", "low"]
+type Risk = Literal["high", "some", "unknown", "low"]
 
 MATTERS = 0.1
 
@@ -67,7 +67,7 @@ class Finding:
     """Why there is no outcome."""
 
     @classmethod
-    def of(cls, check: Check, run: Callable[..., Outcome], *arguments: Any) -> "Finding":
+    def of(cls, check: Check, run: Callable[..., Outcome], *arguments: Any) -> Finding:
         try:
             return cls(check, run(*arguments))
         except CannotRunError as error:

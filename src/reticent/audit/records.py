@@ -65,7 +65,7 @@ class Records:
     log: Interactions
 
     @classmethod
-    def of(cls, ordered: Interactions) -> "Records":
+    def of(cls, ordered: Interactions) -> Records:
         is_last = (np.diff(ordered.users, append=-1) != 0) | (np.diff(ordered.items, append=-1) != 0)
         return cls(rows_of(ordered, is_last))
 

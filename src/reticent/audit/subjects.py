@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, pairwise
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -30,10 +30,10 @@ from reticent.models.training import Plan, train
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import Curator
 
-Lists: TypeAlias = NDArray[np.intp]
+type Lists = NDArray[np.intp]
 """A row of the log's item numbers for each query, best first, filled up with `NOTHING`."""
 
-Trainer: TypeAlias = Callable[[pl.DataFrame], Any]
+type Trainer = Callable[[pl.DataFrame], Any]
 """From a log to `recommend(history, n)`, or to an object with that method and perhaps `similar(item, n)`."""
 
 USUAL_NEIGHBOURS = 20
@@ -55,7 +55,7 @@ class Subject:
     guarantee: Guarantee | None = None
     neighbours: int = USUAL_NEIGHBOURS
     """How many the sybils must crowd out."""
-    without_noise: Callable[[], "Subject"] | None = None
+    without_noise: Callable[[], Subject] | None = None
 
 
 def ours(model: str, guarantee: Guarantee | None, scale: RatingScale | None) -> Subject:

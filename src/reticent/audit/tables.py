@@ -38,7 +38,7 @@ class Sheet:
     table: Table
 
     @classmethod
-    def of(cls, source: Source, dialect: Dialect, chosen: Sequence[str]) -> "Sheet":
+    def of(cls, source: Source, dialect: Dialect, chosen: Sequence[str]) -> Sheet:
         named = [choice for choice in chosen if not choice.isdecimal()]
         dialect = replace(dialect, header=True if dialect.header is None and named else dialect.header)
         tables = open_tables(source, replace(dialect, named=[*named, None, None]), Notes())
@@ -48,7 +48,7 @@ class Sheet:
         return sheet
 
     @classmethod
-    def beside(cls, source: Source, encoding: str, chosen: Sequence[str]) -> "Sheet":
+    def beside(cls, source: Source, encoding: str, chosen: Sequence[str]) -> Sheet:
         """No option speaks of a second table's header, so a first row that may be a person is one."""
         dialect = Dialect(separator=None, header=None, encoding=encoding, named=(None, None))
         try:

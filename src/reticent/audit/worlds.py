@@ -25,7 +25,7 @@ class World:
     liked: Histories
 
     @classmethod
-    def of(cls, ordered: Interactions, scale: RatingScale | None, readers: int | None, seed: int) -> "World":
+    def of(cls, ordered: Interactions, scale: RatingScale | None, readers: int | None, seed: int) -> World:
         shuffled = np.random.default_rng(seed).permutation(len(ordered.user_ids))
         fitting = np.searchsorted(np.bincount(ordered.users)[shuffled].cumsum(), _ROWS, "right")
         log = readers_of(ordered, shuffled[: readers or np.clip(fitting, _READERS // 10, _READERS)])

@@ -91,9 +91,9 @@ class _Source(NamedTuple):
                 return None
             with Image.open(original, formats=("JPEG", "PNG", "WEBP", "GIF", "AVIF")) as picture:
                 return thumbnail(picture)
-        except (OSError, ValueError, SyntaxError, httpx.HTTPError, httpx.InvalidURL):
+        except OSError, ValueError, SyntaxError, httpx.HTTPError, httpx.InvalidURL:
             return None
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        except Image.DecompressionBombError, Image.DecompressionBombWarning:
             return None
 
     def _on_disk(self, address: str) -> Path | None:

@@ -103,7 +103,7 @@ def _names(text: str) -> list[str]:
     return [name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row if name.strip()]
 
 
-def _print(found: "Assessment") -> None:
+def _print(found: Assessment) -> None:
     print(f"{found.rows:,} rows in {found.classes:,} classes. k = {found.k:,}. Unique rows: {found.unique_rows:,}.")
     for each in found.sensitive:
         print()
@@ -126,7 +126,7 @@ def _print(found: "Assessment") -> None:
         print_table(["demand", "column", "limit", "worst", "result"], rows)
 
 
-def _affected(affected: "Affected | None") -> str:
+def _affected(affected: Affected | None) -> str:
     if affected is None:
         return "not checked: it needs a hierarchy of this column"
     if not affected.classes:

@@ -74,7 +74,7 @@ def run(options: Namespace) -> None:
     Reporter(options.quiet).note(f"Wrote {options.output}.")
 
 
-def _measured(attacked: "Attack", options: Namespace) -> list[dict[str, Any]]:
+def _measured(attacked: Attack, options: Namespace) -> list[dict[str, Any]]:
     if options.models == ["none"]:
         return []
     choices = shared.given(options, "epsilon", "n", "draws", "quiet")

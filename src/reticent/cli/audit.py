@@ -106,7 +106,7 @@ def _imported(name: str) -> Any:
     return function
 
 
-def _print(result: "Audit") -> None:
+def _print(result: Audit) -> None:
     from reticent.audit.report import HEADINGS, HOW_TO_READ
     from reticent.audit.result import NOT_PRIVATE
 

@@ -54,7 +54,7 @@ def run(options: Namespace) -> None:
         _print(detection)
 
 
-def _print(detection: "Detection") -> None:
+def _print(detection: Detection) -> None:
     print_paragraphs(detection.summary)
     rows = []
     for number, group in enumerate(detection.groups[:_GROUPS_SHOWN], 1):

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import polars as pl
 
@@ -22,7 +22,7 @@ from reticent.data.table import Dialect
 from reticent.data.unpack import reading
 from reticent.errors import DataError
 
-CatalogSource: TypeAlias = Source | Iterable[str | int]
+type CatalogSource = Source | Iterable[str | int]
 
 _FILE = re.compile(r"\.(rss|rdf|atom|xml|json|csv|tsv)$")
 _MARKUP = r"(?i)^<(!|\?|/?(html|head|body|title|meta|h[1-6r]|p|pre|b|br|div|center|script|style|error)[\s/>])"
@@ -57,7 +57,7 @@ class Catalog:
         return f"Catalog({len(self.ids):,} items)"
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, notes: tuple[str, ...] = ()) -> "Catalog":
+    def of(cls, rows: pl.DataFrame, notes: tuple[str, ...] = ()) -> Catalog:
         """From a frame with a column for each role that is filled."""
         details = {name: _filled(rows, role) for role, name in _DETAILS.items()}
         titles, categories, texts = (_filled(rows, role) for role in ("title", "category", "text"))

@@ -33,5 +33,5 @@ class Details:
         }
         return places | {alias: place for place, aliases in enumerate(self.aliases or ()) for alias in aliases}
 
-    def take(self, places: Sequence[int]) -> "Details":
+    def take(self, places: Sequence[int]) -> Details:
         return Details(**{name: column and [column[place] for place in places] for name, column in vars(self).items()})

@@ -32,7 +32,7 @@ def read_xml(name: str, content: bytes, headers: Mapping[str, str]) -> Feed:
     # Given bytes, and not a stream, feedparser would take them for the name of a file. Nothing is shown as HTML.
     try:
         parsed = feedparser.parse(io.BytesIO(document), sanitize_html=False, resolve_relative_uris=False)
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, AssertionError):
+    except ValueError, LookupError, TypeError, AttributeError, OverflowError, AssertionError:
         raise DataError(f"{name} is not a readable feed.") from None
     if not parsed.get("version") and not parsed.entries:
         raise DataError(f"{name} is XML, but not RSS, RDF or Atom.")

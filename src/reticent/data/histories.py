@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.parallel import WORKERS, ordered_map
 
-Statistic: TypeAlias = Callable[["Histories"], NDArray[np.int64]]
+type Statistic = Callable[[Histories], NDArray[np.int64]]
 """Sums one bounded vector for each reader, so it may be taken over any division of the readers and added up."""
 
 _ENTRIES_PER_BLOCK = 2_000_000
@@ -27,13 +27,13 @@ class Seen:
     """The same readers through a change that is made to each history alone."""
 
     readers: Readers
-    through: Callable[["Histories"], "Histories"]
+    through: Callable[[Histories], Histories]
 
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
         return self.readers.total(lambda block: statistic(self.through(block)))
 
 
-def total_over(blocks: Iterable["Histories"], statistic: Statistic) -> NDArray[np.int64]:
+def total_over(blocks: Iterable[Histories], statistic: Statistic) -> NDArray[np.int64]:
     """There must be at least one block, which may be empty."""
     parts = ordered_map(statistic, blocks)
     total = next(parts)
@@ -86,38 +86,38 @@ class Histories:
         combined[occupied] = operation.reduceat(per_item, self.starts[:-1][occupied])
         return combined
 
-    def where(self, keep: NDArray[np.bool_]) -> "Histories":
+    def where(self, keep: NDArray[np.bool_]) -> Histories:
         """The same readers, with only the marked entries."""
         if keep.all():
             return self
         kept = np.flatnonzero(keep)
         return self._entries(np.searchsorted(kept, self.starts), kept)
 
-    def liked(self) -> "Histories":
+    def liked(self) -> Histories:
         return self.where(self.strengths > 0)
 
-    def renumber(self, places: NDArray[np.int32]) -> "Histories":
+    def renumber(self, places: NDArray[np.int32]) -> Histories:
         """Item i becomes `places[i]`, or is dropped where that is negative."""
         items = places[self.items]
         after = None if self.after is None else np.append(places, np.int32(-1))[self.after]
         return replace(self, items=items, after=after).where(items >= 0)
 
-    def numbered(self, places: NDArray[np.int32]) -> "Histories":
+    def numbered(self, places: NDArray[np.int32]) -> Histories:
         """As `renumber`, but nothing is dropped. So the items may no longer all differ."""
         return replace(self, items=places[self.items])
 
-    def readers(self, chosen: NDArray[np.integer[Any]]) -> "Histories":
+    def readers(self, chosen: NDArray[np.integer[Any]]) -> Histories:
         """The number −1 gives a reader with no items."""
         lengths = np.where(chosen < 0, 0, self.starts[chosen + 1] - self.starts[chosen])
         starts = np.concatenate([[0], np.cumsum(lengths)])
         entries = np.repeat(self.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
         return self._entries(starts, entries)
 
-    def occupied(self) -> "Histories":
+    def occupied(self) -> Histories:
         """Without the readers who have no items."""
         return replace(self, starts=np.append(0, self.starts[1:][self.lengths > 0]))
 
-    def between(self, first: int, last: int) -> "Histories":
+    def between(self, first: int, last: int) -> Histories:
         """Readers `first` up to `last`, without copying their items."""
         starts = self.starts[first : last + 1]
         return self._entries(starts - starts[0], slice(starts[0], starts[-1]))
@@ -126,11 +126,11 @@ class Histories:
         """Sum a statistic over all readers, a block at a time."""
         return total_over(self._blocks(), statistic)
 
-    def _entries(self, starts: NDArray[np.int64], entries: NDArray[np.intp] | slice) -> "Histories":
+    def _entries(self, starts: NDArray[np.int64], entries: NDArray[np.intp] | slice) -> Histories:
         after = None if self.after is None else self.after[entries]
         return Histories(starts, self.items[entries], self.strengths[entries], after)
 
-    def _blocks(self) -> Iterator["Histories"]:
+    def _blocks(self) -> Iterator[Histories]:
         count = max(WORKERS, -(-len(self.items) // _ENTRIES_PER_BLOCK))
         cuts = np.searchsorted(self.starts, np.arange(count) * len(self.items) // count).tolist()
         return (self.between(first, last) for first, last in pairwise([*cuts, len(self)]))

@@ -28,7 +28,7 @@ class Coded:
         holds = condition.fill_null(False).to_numpy()
         return holds[self.codes] if holds.any() else np.zeros(len(self.codes), np.bool_)
 
-    def filter(self, keep: NDArray[np.bool_]) -> "Coded":
+    def filter(self, keep: NDArray[np.bool_]) -> Coded:
         """A value that only dropped rows held is dropped too."""
         if keep.all():
             return self

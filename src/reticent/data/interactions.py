@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,8 +20,6 @@ from reticent.data.unpack import reading
 from reticent.errors import DataError
 
 __all__ = ["Interactions", "Source", "both_ways", "read_interactions"]
-
-_Number = TypeVar("_Number", np.float32, np.int64)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -135,7 +132,9 @@ def _read_table(
     return read_rows(table, roles, options, notes, need_time=need_time)
 
 
-def _joined(columns: list[NDArray[_Number] | None], sizes: list[int], absent: _Number) -> NDArray[_Number] | None:
+def _joined[Number: (np.float32, np.int64)](
+    columns: list[NDArray[Number] | None], sizes: list[int], absent: Number
+) -> NDArray[Number] | None:
     if all(column is None for column in columns):
         return None
     pairs = zip(columns, sizes, strict=True)

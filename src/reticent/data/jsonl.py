@@ -97,6 +97,6 @@ def _record(line: str) -> dict[str, Any] | None:
 
     try:
         record = json.loads(line, parse_constant=refuse)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return record if isinstance(record, dict) else None

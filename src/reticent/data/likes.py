@@ -30,10 +30,10 @@ class RatingScale:
             raise OptionError(_TWO_ENDS)
 
     @classmethod
-    def given(cls, ends: Sequence[float] | None) -> "RatingScale | None":
+    def given(cls, ends: Sequence[float] | None) -> RatingScale | None:
         try:
             return None if ends is None else cls(*map(float, ends))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise OptionError(_TWO_ENDS) from None
 
     @property
@@ -48,14 +48,14 @@ USUAL_SCALES = tuple(
 """Each comes before all that contain it. Ratings that fit none are amounts, such as plays, and a like if positive."""
 
 
-def own_scales(log: "Interactions") -> NDArray[np.intp]:
+def own_scales(log: Interactions) -> NDArray[np.intp]:
     """For each reader, the place of the first usual scale that holds their ratings; −1 if they rated nothing."""
     lowest, highest = _extremes(log)
     holds = [(scale.low <= lowest) & (highest <= scale.high) for scale in USUAL_SCALES]
     return np.where(np.isnan(lowest), -1, np.argmax([*holds, np.ones(len(lowest), np.bool_)], axis=0))
 
 
-def collect(log: "Interactions", scale: RatingScale | None = None) -> Histories:
+def collect(log: Interactions, scale: RatingScale | None = None) -> Histories:
     """One history for each of `log.user_ids`. What becomes of a reader's rows depends on no other reader's.
 
     An item's strength is the greatest weight among its rows. A dislike or a low rating makes it 0, unless a good
@@ -76,7 +76,7 @@ def collect(log: "Interactions", scale: RatingScale | None = None) -> Histories:
 
 
 def _merged_strengths(
-    log: "Interactions", scale: RatingScale | None, order: NDArray[np.intp], firsts: NDArray[np.intp]
+    log: Interactions, scale: RatingScale | None, order: NDArray[np.intp], firsts: NDArray[np.intp]
 ) -> NDArray[np.float32]:
     weights = np.ones(len(order), np.float32) if log.weights is None else log.weights
     against, in_favour = weights < 0, weights > 1
@@ -93,7 +93,7 @@ def _merged_strengths(
     return np.where(stands, np.maximum.reduceat(weights[order], firsts).clip(0, np.finfo(np.float32).max), 0)
 
 
-def _middles(log: "Interactions", scale: RatingScale | None) -> NDArray[np.float64]:
+def _middles(log: Interactions, scale: RatingScale | None) -> NDArray[np.float64]:
     """For each reader, the rating that a like must pass. One who goes off the scale is held to their own as well."""
     if scale is None:
         return np.zeros(len(log.user_ids))
@@ -101,7 +101,7 @@ def _middles(log: "Interactions", scale: RatingScale | None) -> NDArray[np.float
     return np.where(_extremes(log)[1] > scale.high, np.maximum(own, scale.middle), scale.middle)
 
 
-def _extremes(log: "Interactions") -> NDArray[np.float32]:
+def _extremes(log: Interactions) -> NDArray[np.float32]:
     """Each reader's lowest and highest rating, or NaN."""
     extremes = np.full((2, len(log.user_ids)), np.nan, np.float32)
     if log.ratings is not None:

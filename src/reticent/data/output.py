@@ -20,7 +20,7 @@ def write_rows(rows: Iterable[Iterable[object]], out: BinaryIO) -> None:
     out.write(text.getvalue().encode())
 
 
-def write_csv(frames: Iterable["pl.DataFrame"], out: BinaryIO) -> None:
+def write_csv(frames: Iterable[pl.DataFrame], out: BinaryIO) -> None:
     """Write frames with the same columns as one UTF-8 file. The first, which may be empty, gives the header."""
     import polars as pl
 

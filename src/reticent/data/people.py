@@ -39,7 +39,7 @@ class Column:
     def cells(self) -> pl.Series:
         return self.values.gather(self.codes).alias(self.key)
 
-    def take(self, rows: Integers | Mask) -> "Column":
+    def take(self, rows: Integers | Mask) -> Column:
         return replace(self, codes=self.codes[rows])
 
 

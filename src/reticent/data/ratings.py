@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 _MOST_LEVELS = 21
 
 
-def on_scale(log: "Interactions", scale: RatingScale | None) -> "Interactions":
+def on_scale(log: Interactions, scale: RatingScale | None) -> Interactions:
     """With a rating that is off the scale, as by a slip, taken for the nearer end."""
     return (
         log if scale is None or log.ratings is None else replace(log, ratings=log.ratings.clip(scale.low, scale.high))
     )
 
 
-def rated(log: "Interactions") -> Histories:
+def rated(log: Interactions) -> Histories:
     """One history for each of `log.user_ids`, with items in rising order, and without the rows that have no rating.
 
     Of a reader's ratings of one item the latest stands. Several at the same time, or at none, give their mean.

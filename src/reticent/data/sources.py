@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import IO, Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol
 
 import polars as pl
 
@@ -29,7 +29,7 @@ class ArrowTable(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Source: TypeAlias = FilePath | Sequence[FilePath] | pl.LazyFrame | ArrowTable
+type Source = FilePath | Sequence[FilePath] | pl.LazyFrame | ArrowTable
 
 
 def open_tables(source: Source, dialect: Dialect, notes: Notes) -> Iterator[Table]:

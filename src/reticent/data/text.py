@@ -29,7 +29,7 @@ class Block(NamedTuple):
         lines = pl.read_lines(GUARD + self.content, name="text")
         return lines.slice(1).with_row_index(LINE, self.first_line)
 
-    def from_first_text(self) -> "Block":
+    def from_first_text(self) -> Block:
         blank = self.content[: len(self.content) - len(self.content.lstrip())]
         return Block(self.first_line + blank.count(b"\n"), self.content[blank.rfind(b"\n") + 1 :])
 

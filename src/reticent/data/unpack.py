@@ -29,11 +29,11 @@ def reading(name: str) -> Iterator[None]:
     """Turn a library's failure into a message of ours, since its text may quote the data."""
     try:
         yield
-    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error:
         raise DataError(f"{name} cannot be unpacked: it is damaged or cut short.") from None
     except OSError as error:
         raise DataError(f"{name} cannot be read: {error.strerror or 'it is damaged'}.") from None
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
         raise DataError(f"{name} cannot be read: it is damaged, cut short or has a column of an odd type.") from None
 
 

@@ -75,7 +75,7 @@ def merge_ledger(shelf: Shelf, archive: Archive, now: float) -> None:
     shelf.put(Spent(spent(shelf) | archive.shared))
 
 
-def visits_in(source: "Source", visitor: str | None, now: float) -> list[Event]:
+def visits_in(source: Source, visitor: str | None, now: float) -> list[Event]:
     """The pages of an access log. The time until the next one stands for the time spent reading."""
     from reticent.data.interactions import read_interactions
 

@@ -68,7 +68,7 @@ class Courier:
             reply = self._through_relay(gateway, "GET", OPEN_EPOCH_PATH, {}, b"", _SMALLEST_PADDED)
             held = {"epoch": published.manifest.epoch.number, "version": published.manifest.version}
             return bool(msgspec.json.decode(reply.body) == held)
-        except (ServerError, SharingError, msgspec.DecodeError, UnicodeError):
+        except ServerError, SharingError, msgspec.DecodeError, UnicodeError:
             return False
 
     def ask_for_token(self, request: bytes, tokens: Tokens) -> bytes:

@@ -33,7 +33,7 @@ class Event(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     def __repr__(self) -> str:
         return f"Event({self.kind!r})"
 
-    def checked(self) -> "Event":
+    def checked(self) -> Event:
         """For an event that comes from outside, with its numbers as plain floats."""
         if (self.kind == "rating") != (self.stars is not None):
             raise OptionError("A rating, and nothing else, has stars.")
@@ -66,7 +66,7 @@ def moment(at: datetime | float | None, now: float) -> float:
     """A time ahead of the clock would put off the event's expiry."""
     try:
         seconds = now if at is None else number("at", at.timestamp() if isinstance(at, datetime) else at)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise OptionError("at must be a datetime or Unix seconds, from 1970 on.") from None
     if seconds > now + DAY:
         raise OptionError("An event cannot lie in the future. Give its time as a datetime or in Unix seconds.")

@@ -28,7 +28,7 @@ class Layer:
     after: dict[str, str] = field(default_factory=dict)
     """As in the message."""
 
-    def without(self, items: Collection[str]) -> "Layer":
+    def without(self, items: Collection[str]) -> Layer:
         ratings = {item: stars for item, stars in self.ratings.items() if item not in items}
         reads = [item for item in self.reads if item not in items]
         return Layer(reads, ratings, self.local_epsilon, closed_up(self.after, items))

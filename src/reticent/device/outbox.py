@@ -70,7 +70,7 @@ class Outgoing:
     def channel(self) -> str:
         return "direct" if self.ones is None else "split"
 
-    def without(self, items: Collection[str]) -> "Outgoing":
+    def without(self, items: Collection[str]) -> Outgoing:
         """A revision would show which items were no decoys, so a randomised contribution goes whole."""
         if not any(item in self.layer.ratings or item in self.layer.reads or item in self.corrected for item in items):
             return self
@@ -78,7 +78,7 @@ class Outgoing:
         corrected = [item for item in self.corrected if item not in items]
         return replace(self, layer=layer, corrected=corrected, is_edited=True, ones=self.ones and [])
 
-    def without_order(self) -> "Outgoing":
+    def without_order(self) -> Outgoing:
         edited = replace(self, layer=replace(self.layer, after={}), is_edited=True, ones=self.ones and [])
         return edited if self.layer.after else self
 

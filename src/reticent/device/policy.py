@@ -86,7 +86,7 @@ class Policy:
     def obfuscation(self) -> tuple[object, ...]:
         return self.substitute, self.rate, self.extreme_rate, self.noise, self.decoys, self.keep
 
-    def tightened(self, other: "Policy") -> "Policy":
+    def tightened(self, other: Policy) -> Policy:
         """The stricter of each setting but `keep_days`. An obfuscation that is on stays as it is."""
         blur = other if other._substitutes and not self._substitutes else self
         response = other if other.decoys and not self.decoys else self
@@ -113,7 +113,7 @@ class Policy:
     def _substitutes(self) -> bool:
         return bool(self.substitute and (self.rate or self.extreme_rate))
 
-    def changed(self, **changes: Any) -> "Policy":
+    def changed(self, **changes: Any) -> Policy:
         if unknown := sorted(changes.keys() - {each.name for each in fields(self)}):
             raise OptionError(f"A policy has no setting {unknown[0]}.")
         return replace(self, **changes)

@@ -35,7 +35,7 @@ class Profile:
         self.choices = self._stored or Choices()
 
     @classmethod
-    def opened(cls, db: sqlite3.Connection, name: str, mirror: Mirror, now: float) -> "Profile":
+    def opened(cls, db: sqlite3.Connection, name: str, mirror: Mirror, now: float) -> Profile:
         """All profiles expire, so that one which nobody opens is not kept for ever."""
         profiles = {each: cls(Shelf(db, each), mirror, now) for each in {name, *profile_names(db)}}
         for profile in profiles.values():

@@ -20,19 +20,19 @@ class Protection:
     relay: str | None = None
 
     @classmethod
-    def offered(cls, manifest: Manifest, settings: EpochSettings | None) -> "Protection":
+    def offered(cls, manifest: Manifest, settings: EpochSettings | None) -> Protection:
         relay = settings.gateway.relay if settings and settings.gateway else None
         return cls(manifest.channel == "split", manifest.second.key if manifest.second else None, relay)
 
     @classmethod
-    def held(cls, db: sqlite3.Connection) -> "Protection":
+    def held(cls, db: sqlite3.Connection) -> Protection:
         return Shelf(db, OF_THE_DEVICE).get(cls) or cls()
 
     def hold(self, db: sqlite3.Connection) -> None:
         if self != self.held(db):
             Shelf(db, OF_THE_DEVICE).put(self)
 
-    def or_else(self, other: "Protection") -> "Protection":
+    def or_else(self, other: Protection) -> Protection:
         return Protection(
             self.is_split or other.is_split, self.second_key or other.second_key, self.relay or other.relay
         )

@@ -34,11 +34,11 @@ class Remote:
     url: str
 
     @classmethod
-    def at(cls, url: str, *, allow_http: bool, name: str = "server") -> "Remote":
+    def at(cls, url: str, *, allow_http: bool, name: str = "server") -> Remote:
         try:
             parts = urlsplit(url)
             is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except (ValueError, AttributeError):
+        except ValueError, AttributeError:
             is_valid = False
         if not is_valid or parts.username or parts.query or parts.fragment:
             raise OptionError(f"{name} must be an address such as https://example.org, with no password or query.")
@@ -98,7 +98,7 @@ def _is_loopback(host: str) -> bool:
 def refusal_in(reply: Reply) -> Refusal:
     try:
         return msgspec.json.decode(reply.body, type=Refusal)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         return Refusal("", "")
 
 

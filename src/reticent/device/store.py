@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -28,8 +27,6 @@ _SCHEMA = (
     "CREATE TABLE publication (etag TEXT, signature BLOB NOT NULL, file BLOB NOT NULL)",
     f"PRAGMA user_version = {_VERSION}",
 )
-
-_Document = TypeVar("_Document")
 
 
 @contextmanager
@@ -87,7 +84,7 @@ class Shelf:
     def remove_before(self, time: float) -> int:
         return self.db.execute("DELETE FROM events WHERE profile = ? AND at < ?", [self._profile, time]).rowcount
 
-    def get(self, kind: type[_Document]) -> _Document | None:
+    def get[Document](self, kind: type[Document]) -> Document | None:
         """A profile has at most one document of each class, stored under that class's name."""
         query = "SELECT json FROM documents WHERE profile = ? AND name = ?"
         row = self.db.execute(query, [self._profile, kind.__name__]).fetchone()

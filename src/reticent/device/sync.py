@@ -24,7 +24,7 @@ class Published:
     model_file: bytes
 
     @classmethod
-    def of(cls, etag: str | None, data: bytes) -> "Published":
+    def of(cls, etag: str | None, data: bytes) -> Published:
         return cls(etag, data[-64:], *unpack(data))
 
     @cached_property

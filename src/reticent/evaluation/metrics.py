@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from scipy import sparse, special
 from reticent.data.histories import Histories
 from reticent.evaluation.results import Estimate
 
-Lists: TypeAlias = NDArray[np.intp]
-PerReader: TypeAlias = NDArray[np.float64]
+type Lists = NDArray[np.intp]
+type PerReader = NDArray[np.float64]
 
 
 def accuracy(lists: Lists, wanted: Histories) -> dict[str, PerReader]:
@@ -66,7 +66,7 @@ class Readership(NamedTuple):
     cosines: NDArray[np.float32]
 
     @classmethod
-    def of(cls, training: Histories, items: int, listed: NDArray[np.intp]) -> "Readership":
+    def of(cls, training: Histories, items: int, listed: NDArray[np.intp]) -> Readership:
         places = np.full(items + 1, -1)
         places[listed] = np.arange(len(listed))
         kept = training.renumber(places.astype(np.int32))

@@ -146,7 +146,7 @@ def _listing_at(listing: Contents | None, now: float) -> Contents | None:
     return listing.take(np.flatnonzero(is_out & (listing.shown_until > now)))
 
 
-def _published(server: "_Server | None", name: str, listing: Contents | None) -> Contents | None:
+def _published(server: _Server | None, name: str, listing: Contents | None) -> Contents | None:
     if listing is not None and not listing.items:
         return None
     if server is None:

@@ -39,7 +39,7 @@ class Timeline:
     is_new: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, log: Interactions, scale: RatingScale | None, places: Codes) -> "Timeline":
+    def of(cls, log: Interactions, scale: RatingScale | None, places: Codes) -> Timeline:
         """Each row is judged alone, since a later dislike was not known at the time."""
         assert log.times is not None
         is_read = places[log.items] >= 0

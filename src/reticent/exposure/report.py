@@ -28,7 +28,7 @@ _FIGURES = {
 }
 
 
-def render(exposure: "Exposure", inputs: Inputs, person: str | None) -> str:
+def render(exposure: Exposure, inputs: Inputs, person: str | None) -> str:
     profiles = inputs.profiles
     audiences = None if inputs.network is None else inputs.network.audiences(profiles.top)
     figures = [name for name in _FIGURES if name in exposure.attributes.columns]
@@ -87,7 +87,7 @@ def _histogram(scores: Floats) -> Html:
     return table(["Score", "Profiles", "Share"], rows)
 
 
-def _one_person(exposure: "Exposure", profiles: Profiles, audiences: Floats | None, person: str) -> list[Html]:
+def _one_person(exposure: Exposure, profiles: Profiles, audiences: Floats | None, person: str) -> list[Html]:
     if (place := profiles.ids.index_of(person.strip())) is None:
         raise OptionError("--person is the id of none of the profiles.")
     changes, scores = exposure.changes.filter(user=person.strip()), exposure.scores["score"]

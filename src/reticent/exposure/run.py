@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TypeVar
 
 from reticent.data import names
 from reticent.data.graph import read_graph
@@ -18,8 +17,6 @@ from reticent.exposure.result import Exposure
 from reticent.exposure.scoring import Inputs
 from reticent.files import files_of
 from reticent.progress import Reporter
-
-_Choice = TypeVar("_Choice")
 
 
 def score_profiles(
@@ -83,7 +80,7 @@ def _check_numbers(option: str, choices: Mapping[str, float] | None, low: float,
         raise OptionError(f"Each {option} must be a number from {low:,.0f} to {high:,.0f}.")
 
 
-def _by_place(profiles: Profiles, option: str, choices: Mapping[str, _Choice] | None) -> dict[int, _Choice]:
+def _by_place[Choice](profiles: Profiles, option: str, choices: Mapping[str, Choice] | None) -> dict[int, Choice]:
     labels, placed = [attribute.name for attribute in profiles.attributes], {}
     for name, choice in (choices or {}).items():
         alike = [place for place, label in enumerate(labels) if names.plain(label) == names.plain(str(name))]

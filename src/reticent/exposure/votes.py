@@ -19,7 +19,7 @@ class Links:
     friends: Places
     weights: Floats
 
-    def only(self, chosen: Places) -> "Links":
+    def only(self, chosen: Places) -> Links:
         return Links(self.people[chosen], self.friends[chosen], self.weights[chosen])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -31,7 +31,7 @@ _ROWS_PER_TABLE = 1 << 20
 _SHORTLIST_SHARE = 0.25
 _SHORTLIST_PER_PLACE = 40  # a shorter one settles too few lists to pay
 
-Readers: TypeAlias = NDArray[np.intp]
+type Readers = NDArray[np.intp]
 
 
 class Queries(NamedTuple):
@@ -40,7 +40,7 @@ class Queries(NamedTuple):
     """A row for each reader, as in `Query`."""
     people: NDArray[np.int32] | None = None
 
-    def between(self, first: int, last: int) -> "Queries":
+    def between(self, first: int, last: int) -> Queries:
         return Queries(self.histories.between(first, last), *self._of(slice(first, last)))
 
     def rectangle(self, readers: Readers) -> Query:

@@ -13,7 +13,7 @@ which is why it takes only arithmetic that every language rounds alike, but for 
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -34,11 +34,11 @@ MAX_MULTIPLIER = 2**21  # times a hash, it is still exact in a double
 _MAX_RARITY = 2**31
 _ONES_AT_ONCE = 2_000_000
 
-Roll: TypeAlias = Callable[[bytes, str], float]
+type Roll = Callable[[bytes, str], float]
 """From a purpose and an item, or "" for the reader, to a uniform number below 1. `Dice.roll` is one."""
-_Rolls: TypeAlias = Callable[[bytes, NDArray[np.int32] | None], NDArray[np.float64]]
+type _Rolls = Callable[[bytes, NDArray[np.int32] | None], NDArray[np.float64]]
 """The same for many items at once, or with `None` for each reader."""
-_Ones: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
+type _Ones = tuple[NDArray[np.int64], NDArray[np.int64]]
 """For each one, its reader and its cell."""
 
 

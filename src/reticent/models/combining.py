@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from reticent.errors import OptionError
 from reticent.models.model import Model, Recommendation, page_ranks
@@ -19,9 +19,9 @@ from reticent.models.ranking import BECAUSE
 from reticent.models.request import History, Id, Ids, id_text, id_texts, number_of
 from reticent.privacy.accounting import NO_READERS, Cost, composed, rho_for
 
-How: TypeAlias = Literal["weighted", "ensemble", "mixed", "switching", "cascade"]
-Listed: TypeAlias = list[Recommendation]
-Ask: TypeAlias = Callable[[Model, int, list[str] | None], Listed]
+type How = Literal["weighted", "ensemble", "mixed", "switching", "cascade"]
+type Listed = list[Recommendation]
+type Ask = Callable[[Model, int, list[str] | None], Listed]
 """A page of a model's list for the request in hand, perhaps among just some of the allowed items."""
 
 _RANK_OFFSET = 60  # Cormack, Clarke and Büttcher, "Reciprocal Rank Fusion", 2009
@@ -29,7 +29,7 @@ _RANK_OFFSET = 60  # Cormack, Clarke and Büttcher, "Reciprocal Rank Fusion", 20
 
 def combine(
     *models: Model, how: How = "weighted", weights: Sequence[float] | None = None, depth: int = 100
-) -> "Combination":
+) -> Combination:
     """One recommender from several models, which may know different items. It costs no privacy.
 
     Args:

@@ -153,7 +153,7 @@ class Contents:
         numbers = self.numbers
         return np.array([numbers.get(item, -1) for item in items], np.intp)
 
-    def take(self, places: NDArray[np.intp]) -> "Contents":
+    def take(self, places: NDArray[np.intp]) -> Contents:
         """Just these items, of which the learned ones must come first and in their order. −1 gives a blank one."""
         rows = places.tolist()
         return replace(
@@ -167,7 +167,7 @@ class Contents:
             **{name: part.take(places) for name, part in self.parts.items()},  # type: ignore[arg-type]
         )
 
-    def with_popularity(self, popularity: NDArray[np.floating]) -> "Contents":
+    def with_popularity(self, popularity: NDArray[np.floating]) -> Contents:
         """What leads to an item grows and shrinks with it."""
         learned, popularity = len(self.links), rounded(popularity)
         before = np.maximum(self.popularity[:learned], popularity[:learned] / _MOST_GROWTH)

@@ -80,7 +80,7 @@ class Audience:
         return max(self.typical_length / 2 ** min(doublings, 64), 1.0)
 
     @classmethod
-    def from_census(cls, noisy: Noisy) -> "Audience":
+    def from_census(cls, noisy: Noisy) -> Audience:
         presence, steps = (noisy.values * BOUND / _CENSUS_UNIT).tolist()
         readers = max(presence / _MOST_STEPS, 1.0)
         margin = 3 * noisy.sigma * BOUND / (_CENSUS_UNIT * _MOST_STEPS)

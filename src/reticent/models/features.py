@@ -121,7 +121,7 @@ class Words(Features):
         return np.divide(self.weights[kept], 255, dtype=np.float32), self.terms[kept].astype(np.intp), starts
 
     @cached_property
-    def _matrix(self) -> "sparse.csr_array[np.float32, tuple[int, int]]":
+    def _matrix(self) -> sparse.csr_array[np.float32, tuple[int, int]]:
         from scipy import sparse
 
         return sparse.csr_array(self._entries, (len(self.terms), self.dimensions))

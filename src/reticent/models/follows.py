@@ -92,11 +92,11 @@ class FollowEvidence:
     precision: NDArray[np.float32]
 
     @classmethod
-    def none(cls) -> "FollowEvidence":
+    def none(cls) -> FollowEvidence:
         return cls(np.zeros(0, np.intp), *np.zeros((2, 0, 0), np.float32))
 
     @classmethod
-    def of(cls, noisy: Noisy, items: NDArray[np.intp], usual: NDArray[np.float64]) -> "FollowEvidence":
+    def of(cls, noisy: Noisy, items: NDArray[np.intp], usual: NDArray[np.float64]) -> FollowEvidence:
         """`usual` is each item's count, times the weight that it has in the sums."""
         observed, expected = noisy.values.reshape(len(items), len(items)), np.outer(usual, usual)
         np.fill_diagonal(expected, 0)
@@ -104,12 +104,12 @@ class FollowEvidence:
         weights = expected / (noisy.sigma**2 + CHANCE_VARIANCE * expected + 1e-9)
         return cls(items, *np.array([weights * (observed - expected), weights * expected], np.float32))
 
-    def take(self, places: NDArray[np.intp]) -> "FollowEvidence":
+    def take(self, places: NDArray[np.intp]) -> FollowEvidence:
         """A place of −1 gives an item of which nothing is known."""
         cells = (np.pad(table, (0, 1))[np.ix_(places, places)] for table in (self.surprise, self.precision))
         return FollowEvidence(np.append(self.items, -1)[places], *cells)
 
-    def plus(self, later: "FollowEvidence", ageing: float) -> "FollowEvidence":
+    def plus(self, later: FollowEvidence, ageing: float) -> FollowEvidence:
         items = np.union1d(self.items, later.items)
         old, new = (each.take(inverse(each.items, items.max(initial=0) + 1)[items]) for each in (self, later))
         return FollowEvidence(items, ageing * old.surprise + new.surprise, ageing * old.precision + new.precision)

@@ -8,7 +8,6 @@ import secrets
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +22,6 @@ from reticent.models.plsi import Topics
 from reticent.models.recipes import CENSUS_SHARE, Past, Recipe, Tally, first_count_share, places_for
 from reticent.models.sums import Learned, ranked
 from reticent.privacy.curator import Curator
-
-_Groups = TypeVar("_Groups", bound=Groups)
 
 _LEAST_COUNT_SHARE, _FEWEST_FOR_GROUPS = 15, 20
 _SIGMAS_TO_GROUP = 8.0
@@ -72,7 +69,7 @@ class _Survey:
         table = np.maximum(table, 0.01 * expected)  # EM could never bring back a share of 0
         return rounded(table / table.sum(axis=1, keepdims=True))
 
-    def refined(self, kind: type[_Groups]) -> _Groups | None:
+    def refined[Kind: Groups](self, kind: type[Kind]) -> Kind | None:
         """Rounds of EM or of k-means. Each group starts as everyone's taste, with a liking for one item at random."""
         most = self.audience.readers / max(
             _SIGMAS_FOR_A_CENTRE * self.sigma * self.audience.typical_length**0.25, _FEWEST_FOR_A_CENTRE

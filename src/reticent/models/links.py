@@ -29,12 +29,12 @@ class Links:
         return len(self.source)
 
     @classmethod
-    def none(cls) -> "Links":
+    def none(cls) -> Links:
         nothing = np.zeros(0, np.float32)
         factors, starts = np.zeros((0, 0), np.int8), np.zeros(1, np.uint32)
         return cls(nothing, nothing, nothing, factors, starts, np.zeros(0, np.uint16), np.zeros(0, np.int16))
 
-    def among(self, kept: NDArray[np.bool_]) -> "Links":
+    def among(self, kept: NDArray[np.bool_]) -> Links:
         """The links between just the marked items, which keep their order."""
         stays = np.repeat(kept, np.diff(self.pair_starts)) & kept[self.pair_items]
         stayed = np.concatenate([[0], np.cumsum(stays)])[self.pair_starts]

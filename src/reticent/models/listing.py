@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,16 +18,16 @@ from reticent.privacy.accounting import NO_READERS
 if TYPE_CHECKING:
     from reticent.data.catalog import Catalog
 
-Embed: TypeAlias = Callable[[Sequence[str], str], NDArray[np.float32]]
+type Embed = Callable[[Sequence[str], str], NDArray[np.float32]]
 """Stands in for `data.embeddings.embed`."""
 
 
-def describe(catalog: "Catalog", embeddings: str | None = None, embed: Embed | None = None) -> Contents:
+def describe(catalog: Catalog, embeddings: str | None = None, embed: Embed | None = None) -> Contents:
     """A model that knows no reader, with its items in the catalogue's order. It can be `listed` like any other."""
     return with_features(catalog, _features(catalog, embeddings, embed))
 
 
-def with_features(catalog: "Catalog", features: Features | None) -> Contents:
+def with_features(catalog: Catalog, features: Features | None) -> Contents:
     """As `describe`, where the items' features are already made."""
     return Contents(
         name="default",
@@ -107,7 +107,7 @@ def require_something_to_rank_by(name: str, listing: Contents) -> None:
         )
 
 
-def relisted(model: Contents, catalog: "Catalog", embeddings: str | None, *, may_drop: bool) -> Contents:
+def relisted(model: Contents, catalog: Catalog, embeddings: str | None, *, may_drop: bool) -> Contents:
     """`listed`, for a model whose log may be gone, so that a slip could not be made good."""
     if isinstance(model.features, Embeddings) and embeddings is None:
         raise OptionError("This model compares items by embeddings. Name their model again, with embeddings=.")
@@ -132,7 +132,7 @@ def _with_newcomers(model: Contents, known: int) -> NDArray[np.float32]:
     return np.asarray(expected * ((total or 1) / expected.sum()))
 
 
-def _features(catalog: "Catalog", embeddings: str | None, embed: Embed | None) -> Features | None:
+def _features(catalog: Catalog, embeddings: str | None, embed: Embed | None) -> Features | None:
     from reticent.models.tfidf import words_of
 
     if embeddings is None or not catalog.ids:

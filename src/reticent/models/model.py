@@ -77,8 +77,8 @@ class Model:
             out.write(file.encode(self.contents))
 
     def with_catalog(
-        self, catalog: "CatalogSource", *, embeddings: str | None = None, drop_unlisted: bool = False, **reading: Any
-    ) -> "Model":
+        self, catalog: CatalogSource, *, embeddings: str | None = None, drop_unlisted: bool = False, **reading: Any
+    ) -> Model:
         """The same model for just this catalogue's items, at no cost in privacy. To lose most of what was learned
         takes `drop_unlisted`. The `catalog_` options are those of `build`."""
         from reticent.data.catalog import read_catalog
@@ -131,7 +131,7 @@ class Model:
         ranked = ranker.rank(query_of([item], None, self.contents), ranks.stop, popularity_weight=LINKS_ALONE)
         return self._listed(ranked, ranks, "similar to ")
 
-    def recommend_all(self, histories: "Source", n: int = 10, **options: Any) -> "pl.DataFrame":
+    def recommend_all(self, histories: Source, n: int = 10, **options: Any) -> pl.DataFrame:
         """`recommend` for every reader of a log, as a table of user, item, rank, score and reason.
 
         It takes the options of `recommend`, and those of `reticent.build` that say how to read a log.
@@ -142,7 +142,7 @@ class Model:
 
     def recommend_in_parts(
         self,
-        histories: "Source",
+        histories: Source,
         n: int = 10,
         *,
         page: int = 1,
@@ -153,7 +153,7 @@ class Model:
         rating_scale: tuple[float, float] | None = None,
         quiet: bool = False,
         **reading: Any,
-    ) -> Iterator["pl.DataFrame"]:
+    ) -> Iterator[pl.DataFrame]:
         """`recommend_all` in tables of about a million rows, for results that should not be held in memory."""
         from reticent.models.batch import histories_for, tables
 
@@ -173,13 +173,13 @@ class Model:
 
     def predict_all(
         self,
-        histories: "Source",
-        pairs: "Source",
+        histories: Source,
+        pairs: Source,
         *,
         rating_scale: tuple[float, float] | None = None,
         quiet: bool = False,
         **reading: Any,
-    ) -> "pl.DataFrame":
+    ) -> pl.DataFrame:
         """`predict` for each row of `pairs`, in their order, as a table of user, item and prediction.
 
         It takes the options of `reticent.build` that say how to read a log.
@@ -221,7 +221,7 @@ class Model:
     def _scorer(self) -> Scorer | None:
         return scorer_for(self.contents, self._neighbours)
 
-    def _read(self, histories: "Source", options: ReadOptions, reporter: Reporter) -> "Interactions":
+    def _read(self, histories: Source, options: ReadOptions, reporter: Reporter) -> Interactions:
         from reticent.data.interactions import read_interactions
 
         wants_order = self.contents.follows is not None or self.contents.has_short_term

@@ -11,7 +11,6 @@ most of a short history's bound. `split` puts the pairs of z together again from
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +20,7 @@ from reticent.data.histories import Histories
 from reticent.privacy.bounds import BOUND, multipliers
 from reticent.privacy.curator import Noisy
 
-Matrix: TypeAlias = NDArray[np.float32]
+type Matrix = NDArray[np.float32]
 
 _WEIGHT_EXPONENT = -0.3  # rarer items need more of a reader's bound to rise above the same noise
 # With these lengths a reader's squared norm stays below 2⁵⁸, and rounding costs under 0.5% of their bound.
@@ -42,7 +41,7 @@ class PairFrame:
     """No reader weighs much more on one pair, or on one item's pairs, than a reader of this many items does."""
 
     @classmethod
-    def from_counts(cls, noisy_counts: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> "PairFrame":
+    def from_counts(cls, noisy_counts: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> PairFrame:
         weights = weights_for(noisy_counts) if weights is None else weights
         direction = noisy_counts * weights
         return cls(weights, np.rint(direction * _DIRECTION_LENGTH / np.linalg.norm(direction)).astype(np.int64))

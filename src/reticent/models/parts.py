@@ -1,11 +1,9 @@
 """What the optional parts of a model have in common: each is a few arrays, which the file holds as they are."""
 
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-
-_Number = TypeVar("_Number", bound=np.generic)
 
 
 class Part:
@@ -22,7 +20,7 @@ class Part:
         raise NotImplementedError
 
 
-def rows_at(table: NDArray[_Number], places: NDArray[np.intp]) -> NDArray[_Number]:
+def rows_at[Number: np.generic](table: NDArray[Number], places: NDArray[np.intp]) -> NDArray[Number]:
     """A place of −1 gives a row of zeros."""
     return np.pad(table, ((0, 1), (0, 0)))[places]
 

@@ -6,7 +6,7 @@ For one history the time goes into NumPy's overhead for each call, which is why 
 
 from collections.abc import Callable
 from copy import copy
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ EXCLUDED = np.float32(-1e30)
 _PLACE_MASK = np.int64((1 << 29) - 1)  # a single-precision number leaves this many bits of a double unused
 _ROUNDING = 1.001
 
-Ceiling: TypeAlias = Callable[[Query], NDArray[np.float32]]
+type Ceiling = Callable[[Query], NDArray[np.float32]]
 
 
 class Ranked(NamedTuple):
@@ -163,7 +163,7 @@ class LinkRanker(Ranker):
         links = linked[rows, np.minimum(items, head)] * (items < head)
         return np.asarray(self._neighbours.popularity[items] + links / (linked[rows, -1] + PRIOR_READS))
 
-    def shortlist(self, size: int) -> tuple["LinkRanker", Ceiling]:
+    def shortlist(self, size: int) -> tuple[LinkRanker, Ceiling]:
         """A quicker ranker of just the first candidates, and the most that any of the others could score."""
         kept, others = self.candidates[:size], self.candidates[size : self.head]
         short = copy(self)

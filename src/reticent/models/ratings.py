@@ -20,13 +20,13 @@ _SIGMAS_TO_COUNT = 4.5
 _COVERAGE = 0.9  # some readers may go off the scale, by a slip or on purpose
 
 
-def scale_votes(log: "Interactions") -> NDArray[np.int64]:
+def scale_votes(log: Interactions) -> NDArray[np.int64]:
     """Each reader who rated anything has one vote, for their own scale. The last cell is for ratings that fit none."""
     own = own_scales(log)
     return np.bincount(own[own >= 0], minlength=len(USUAL_SCALES) + 1) * BOUND
 
 
-def vote_on_scale(log: "Interactions", curator: Curator) -> RatingScale | None:
+def vote_on_scale(log: Interactions, curator: Curator) -> RatingScale | None:
     """The first usual scale that holds nearly all readers' ratings."""
     if log.ratings is None:
         return None
@@ -41,7 +41,7 @@ def vote_on_scale(log: "Interactions", curator: Curator) -> RatingScale | None:
     return None
 
 
-def report_likes(log: "Interactions", seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
+def report_likes(log: Interactions, seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
     if log.ratings is not None:
         reporter.note(
             f"Ratings are taken to run from {scale.low:g} to {scale.high:g}, so that above {scale.middle:g} is a like. "

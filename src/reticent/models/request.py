@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,9 @@ from reticent.errors import OptionError
 from reticent.models.contents import Contents
 from reticent.models.neighbours import LATEST_WEIGHTS, NOTHING, SHORT_TERM, Query
 
-Id: TypeAlias = str | SupportsIndex
-Ids: TypeAlias = Id | Iterable[Id]
-History: TypeAlias = Ids | Mapping[Any, float]
+type Id = str | SupportsIndex
+type Ids = Id | Iterable[Id]
+type History = Ids | Mapping[Any, float]
 
 
 def id_text(value: Any) -> str:
@@ -89,7 +89,7 @@ class Filter(NamedTuple):
     categories: frozenset[str] | None = None
 
     @classmethod
-    def of(cls, *conditions: Ids | None) -> "Filter":
+    def of(cls, *conditions: Ids | None) -> Filter:
         return cls(*(None if values is None else frozenset(id_texts(values)) for values in conditions))
 
     def passes(self, contents: Contents) -> NDArray[np.bool_]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,7 @@ _TOKEN = rf"[{_UNSPACED}]|[\w--_{_UNSPACED}]{{2,}}"
 _TITLE, _TEXT, _LABEL = 1.0, 0.3, 1.7  # what one occurrence adds to a term's squared weight
 _LABEL_MARK, _LABEL_PRIORITY = "#", 10  # a category is common, and would lose its place to any rare word
 
-_Counts: TypeAlias = "sparse.csr_array[np.float32, tuple[int, int]]"
+type _Counts = sparse.csr_array[np.float32, tuple[int, int]]
 
 
 class _Counted(NamedTuple):

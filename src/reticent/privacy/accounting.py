@@ -41,7 +41,7 @@ class Guarantee:
                 raise OptionError(f"--{name} must be a positive number from {low:g} to {high:g}, not {value!r}.")
             object.__setattr__(self, name, float(value))
 
-    def and_also(self, other: "Guarantee") -> "Guarantee":
+    def and_also(self, other: Guarantee) -> Guarantee:
         """What holds for each unit of a model that was made under both."""
         if NO_READERS in (self, other):
             return other if self == NO_READERS else self
@@ -67,7 +67,7 @@ class Cost:
     selection_delta: float
 
     @classmethod
-    def of(cls, guarantee: Guarantee, *, selects_items: bool) -> "Cost":
+    def of(cls, guarantee: Guarantee, *, selects_items: bool) -> Cost:
         selection_delta = guarantee.delta / 2 if selects_items else 0.0
         conversion_delta = guarantee.delta - selection_delta
         return cls(rho_for(guarantee.epsilon, conversion_delta), conversion_delta, selection_delta)

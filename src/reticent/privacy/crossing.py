@@ -17,7 +17,7 @@ class Crossing:
     secret_offset: int
 
     @classmethod
-    def draw(cls, rho: float) -> "Crossing":
+    def draw(cls, rho: float) -> Crossing:
         scale = scale_for(rho)
         return cls(scale, discrete_laplace(scale))
 

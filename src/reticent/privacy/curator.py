@@ -30,7 +30,7 @@ class Noisy:
     sigma: float
     """The noise's standard deviation in each cell; 0 without privacy."""
 
-    def blend(self, other: "Noisy") -> "Noisy":
+    def blend(self, other: Noisy) -> Noisy:
         """The best estimate from two measurements of the same sums."""
         weight = self.sigma**2 / (self.sigma**2 + other.sigma**2)
         return Noisy(self.values + weight * (other.values - self.values), weight**0.5 * other.sigma)
@@ -68,7 +68,7 @@ class Curator:
         passed[:named] = True
         return touched[passed], Noisy(noisy[passed] / BOUND, self.sigma(share))
 
-    def set_aside(self, share: int, *, selects_items: bool = False) -> "Curator":
+    def set_aside(self, share: int, *, selects_items: bool = False) -> Curator:
         """A curator whose whole budget is this share of ours. It can take over the selection, if one is still due."""
         self.spend(share)
         other = Curator(self.guarantee, selects_items=selects_items and self.selects_items and not self._has_selected)

@@ -17,7 +17,6 @@ import os
 import secrets
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +27,6 @@ _WIDTH_PER_SIGMA = Fraction(11775, 10000)  # just above √(2 ln 2) = 1.17741...
 _PREFIX_BITS = 15
 _FLOAT_MARGIN = 1e-9  # a thousand times the worst error of exp() on these arguments
 _BATCH = 1 << 16  # small enough to stay in the processor's cache
-
-_Word = TypeVar("_Word", np.uint8, np.uint16, np.uint64)
 
 
 def discrete_gaussian(sigma: int, size: int) -> NDArray[np.int64]:
@@ -95,5 +92,5 @@ def _geometric(size: int) -> NDArray[np.int64]:
     return zeros
 
 
-def _random_words(kind: type[_Word], size: int) -> NDArray[_Word]:
+def _random_words[Word: (np.uint8, np.uint16, np.uint64)](kind: type[Word], size: int) -> NDArray[Word]:
     return np.frombuffer(os.urandom(size * np.dtype(kind).itemsize), kind)

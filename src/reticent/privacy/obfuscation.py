@@ -89,7 +89,7 @@ class RandomisedResponse:
     decoy: float
 
     @classmethod
-    def among(cls, items: int, *, keep: float, decoys: int) -> "RandomisedResponse":
+    def among(cls, items: int, *, keep: float, decoys: int) -> RandomisedResponse:
         """In a small catalogue there are fewer decoys than asked for, or a report would say nothing at all."""
         return cls(keep, min(decoys / max(items, 1), keep / 2))
 

@@ -57,7 +57,7 @@ class Admin:
         self._require_token(request)
         try:
             wanted = msgspec.json.decode(await read_body(request.scope, request.receive, 1024) or b"{}", type=Rollback)
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             raise Refused(400, "invalid", 'The body must be empty, or such as {"release": 3}.') from None
         await run_in_threadpool(operations.roll_back, self._state, wanted.release)
         return self._republished()

@@ -33,12 +33,12 @@ class Database:
             event.listen(self._engine, "connect", _prepare_sqlite)
 
     @classmethod
-    def at(cls, url: str | None, state: Path) -> "Database":
+    def at(cls, url: str | None, state: Path) -> Database:
         if url is None:
             return cls(URL.create("sqlite", database=str(state.absolute() / "server.sqlite")))
         try:
             parsed = make_url(url)
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             parsed = None
         if parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
             return cls(parsed.set(drivername="postgresql+psycopg"))

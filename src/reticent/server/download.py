@@ -25,12 +25,12 @@ class FeedAddress:
     url: httpx.URL
 
     @classmethod
-    def of(cls, text: str) -> "FeedAddress":
+    def of(cls, text: str) -> FeedAddress:
         try:
             url = httpx.URL(text.strip())
             if url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65_536:
                 return cls(url)
-        except (httpx.InvalidURL, ValueError):
+        except httpx.InvalidURL, ValueError:
             pass
         raise OptionError("--feed must be an address such as https://example.org/feed. For a file, use --catalog.")
 

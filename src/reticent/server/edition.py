@@ -7,7 +7,7 @@ no lock, and is stored only if no other was stored meanwhile.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -22,8 +22,6 @@ from reticent.server.settings import Rules
 from reticent.server.shelf import Shelf
 from reticent.server.site import Offer, Site, release_columns
 from reticent.server.state import State
-
-_Document = TypeVar("_Document")
 
 
 class Edition:
@@ -126,7 +124,7 @@ class Edition:
         self._documents["listing"] = file.encode(listing)
         return listing
 
-    def _decoded(self, name: str, kind: type[_Document]) -> _Document | None:
+    def _decoded[Document](self, name: str, kind: type[Document]) -> Document | None:
         return msgspec.json.decode(body, type=kind) if (body := self._document(name)) else None
 
     def _document(self, name: str) -> bytes | None:

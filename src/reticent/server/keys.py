@@ -59,7 +59,7 @@ class KeyFolder:
         self.voucher_file, self.second_secret_file = path / "voucher", path / "second-secret"
 
     @classmethod
-    def of_state(cls, state: Path) -> "KeyFolder":
+    def of_state(cls, state: Path) -> KeyFolder:
         """The epochs' keys go beside the state folder, so that a copy of it can neither open nor sum an epoch.
 
         Beside a mounted volume they would not last as long as the contributions, so there they stay inside.

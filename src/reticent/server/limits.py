@@ -59,7 +59,7 @@ class Room:
     def __init__(self) -> None:
         self.held = 0
 
-    def for_request(self, receive: Receive) -> "_Lodger":
+    def for_request(self, receive: Receive) -> _Lodger:
         return _Lodger(self, receive)
 
 

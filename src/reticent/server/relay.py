@@ -50,7 +50,7 @@ def gateway_at(text: str, *, allow_http: bool) -> httpx.URL:
     try:
         Remote.at(text := text.strip(), allow_http=True)
         url = httpx.URL(text)
-    except (ValueError, httpx.InvalidURL):
+    except ValueError, httpx.InvalidURL:
         raise OptionError("--to must be an address such as https://example.org, with no password or query.") from None
     try:
         Remote.at(text, allow_http=allow_http)

@@ -31,7 +31,7 @@ class _Items(NamedTuple):
     details: Details
 
     @classmethod
-    def of(cls, catalog: Catalog) -> "_Items":
+    def of(cls, catalog: Catalog) -> _Items:
         return cls(catalog.ids, catalog.categories, catalog.details)
 
     def labels(self) -> set[str]:

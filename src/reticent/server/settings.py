@@ -94,7 +94,7 @@ class Settings:
     token_limit: int = 60
 
     @classmethod
-    def of(cls, options: Mapping[str, Any], config: str | None = None) -> "Settings":
+    def of(cls, options: Mapping[str, Any], config: str | None = None) -> Settings:
         """Options come before RETICENT_DATABASE, and that before the file."""
         database = {"database": url} if (url := os.environ.get("RETICENT_DATABASE")) else {}
         try:

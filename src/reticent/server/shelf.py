@@ -20,7 +20,7 @@ class Shelf(Struct):
     shown: int = 0
     """How many were live when the catalogue was last made."""
 
-    def after(self, fresh: Mapping[str, list[Story]], now: int) -> "Shelf":
+    def after(self, fresh: Mapping[str, list[Story]], now: int) -> Shelf:
         """With the feeds that were just read, and without what has expired."""
         feeds, listed = (
             {key: {story.item: story for story in kept} for key, kept in self.feeds.items()},

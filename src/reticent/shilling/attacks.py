@@ -50,7 +50,7 @@ class Attack:
 
     def measure(
         self, *models: str, epsilon: float | None = DEFAULT_EPSILON, n: int = 20, draws: int = 3, quiet: bool = False
-    ) -> list["Impact"]:
+    ) -> list[Impact]:
         """What it does to each of these models, by default the private one and item neighbours, on lists of `n`.
 
         `epsilon` is for those that can be private, whose figures are means over `draws` of noise.

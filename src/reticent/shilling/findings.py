@@ -25,7 +25,7 @@ class Findings:
     groups: list[Suspects] = field(default_factory=list)
     """No account is in two. Those in any are the flagged ones."""
 
-    def __or__(self, more: "Findings") -> "Findings":
+    def __or__(self, more: Findings) -> Findings:
         return Findings(np.maximum(self.scores, more.scores), self.groups + more.groups)
 
     @property

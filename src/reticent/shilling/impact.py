@@ -45,7 +45,7 @@ class Impact:
 
 
 def measure(
-    attack: "Attack",
+    attack: Attack,
     models: Sequence[str],
     guarantee: Guarantee | None,
     n: int,

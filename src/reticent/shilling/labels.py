@@ -1,7 +1,5 @@
 """Read which accounts are known to be fake, and which genuine."""
 
-from typing import TypeAlias
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -16,7 +14,7 @@ from reticent.data.table import LINE, Dialect, Table
 from reticent.data.unpack import reading
 from reticent.errors import DataError
 
-Labels: TypeAlias = NDArray[np.int8]
+type Labels = NDArray[np.int8]
 """For each account: 1 for fake, 0 for genuine, or `UNKNOWN`."""
 
 UNKNOWN = -1

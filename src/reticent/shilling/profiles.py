@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,10 @@ from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
 from reticent.data.ratings import rated
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Places: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Matrix: TypeAlias = "csr_array[Any]"
+type Floats = NDArray[np.floating[Any]]
+type Places = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
+type Matrix = csr_array[Any]
 
 _STRAYS = 0.001
 
@@ -32,7 +32,7 @@ class Profiles:
     """Of each entry, in days; NaN where it is not known."""
 
     @classmethod
-    def of(cls, log: Interactions, scale: RatingScale | None = None) -> "Profiles":
+    def of(cls, log: Interactions, scale: RatingScale | None = None) -> Profiles:
         histories = rated(log)
         scale = scale or _seen_scale(histories.strengths)
         if scale is None or not len(histories.items):
@@ -127,11 +127,11 @@ class Profiles:
         blocks: list[list[Any]] = [[None, edges], [edges.T, None]]
         return csr_array(block_array(blocks, format="csr"))
 
-    def where(self, entries: Mask) -> "Profiles":
+    def where(self, entries: Mask) -> Profiles:
         """The same accounts with only these entries, and no times."""
         return Profiles(self.histories.where(entries), self.item_count, self.scale)
 
-    def only(self, accounts: Places) -> "Profiles":
+    def only(self, accounts: Places) -> Profiles:
         """These accounts, which must be in rising order, numbered anew."""
         if len(accounts) == len(self):
             return self

@@ -19,7 +19,7 @@ class Shapes:
     taste: Taste
 
     @classmethod
-    def of(cls, profiles: Profiles) -> "Shapes":
+    def of(cls, profiles: Profiles) -> Shapes:
         strata, taste = Strata(profiles.popularity), taste_in_choices(profiles)
         # By stratum, or a shape could give away which item it holds.
         popularity = np.log1p(strata.totals / strata.sizes)[strata.of_item][profiles.items]

@@ -1,14 +1,14 @@
 """Precision, recall and F1 on accounts whose labels the method was not shown."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from reticent.shilling.labels import UNKNOWN, Labels
 from reticent.shilling.profiles import Floats, Mask, Places, Profiles
 
-Learner: TypeAlias = Callable[[Labels], Floats]
+type Learner = Callable[[Labels], Floats]
 """From some labels to every account's chance of being fake."""
 
 FOLDS = 5
@@ -22,7 +22,7 @@ class Accuracy(NamedTuple):
     f1: float
 
     @classmethod
-    def of(cls, flagged: Mask, fake: Mask) -> "Accuracy":
+    def of(cls, flagged: Mask, fake: Mask) -> Accuracy:
         right, alarms, fakes = (int(mask.sum()) for mask in (flagged & fake, flagged, fake))
         return cls(right / max(alarms, 1), right / max(fakes, 1), 2 * right / max(alarms + fakes, 1))
 

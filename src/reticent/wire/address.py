@@ -33,7 +33,7 @@ class Address(NamedTuple):
         return "Address(...)"
 
     @classmethod
-    def of(cls, text: str) -> "Address":
+    def of(cls, text: str) -> Address:
         origin = _PARTS.match(text)
         rest = _REST.fullmatch(text, origin.end() if origin else 0)
         assert rest

@@ -37,7 +37,7 @@ class Request:
         return _encode(_varint(_REQUEST) + control, self, pad_to)
 
     @classmethod
-    def decode(cls, data: bytes) -> "Request":
+    def decode(cls, data: bytes) -> Request:
         reader = _Reader(data, _REQUEST)
         return cls(reader.text(), reader.text(), reader.text(), reader.text(), *reader.sections())
 
@@ -58,7 +58,7 @@ class Response:
         return _encode(_varint(_RESPONSE) + _varint(self.status), self, pad_to)
 
     @classmethod
-    def decode(cls, data: bytes) -> "Response":
+    def decode(cls, data: bytes) -> Response:
         """Informational responses are passed over: they arrive together with the final one."""
         reader = _Reader(data, _RESPONSE)
         while 100 <= (status := reader.varint()) < 200:

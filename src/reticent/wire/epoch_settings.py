@@ -62,7 +62,7 @@ class EpochSettings(Struct, frozen=True, forbid_unknown_fields=True):
         return msgspec.json.encode(self).decode()
 
     @classmethod
-    def decode(cls, text: str) -> "EpochSettings":
+    def decode(cls, text: str) -> EpochSettings:
         try:
             return msgspec.json.decode(text, type=cls)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -88,7 +88,7 @@ def settings_in(manifest: Manifest) -> EpochSettings | None:
         if seconding:
             signed = _SECONDED + digest_of(manifest.settings) + bytes.fromhex(seconding.share_key)
             check_signature(seconding.key, bytes.fromhex(seconding.signature), signed)
-    except (ValueError, InvalidSignature):
+    except ValueError, InvalidSignature:
         raise ServerError("The epoch's settings are not valid, or lack the second server's signature.") from None
     if settings.epoch != manifest.epoch or not is_split == bool(settings.split) == bool(seconding):
         raise ServerError("The epoch's settings do not agree with the rest of the server's file.")

@@ -52,5 +52,5 @@ def receive(private_key: bytes, info: bytes, aad: bytes, sealed: bytes) -> Excha
     try:
         context = SUITE.create_recipient_context(sealed[:KEY_BYTES], key, info)
         return Exchange(context.open(sealed[KEY_BYTES:], aad), context)
-    except (ValueError, OpenError):
+    except ValueError, OpenError:
         raise MessageError("The message is damaged, or was encrypted for another key or purpose.") from None

@@ -29,14 +29,14 @@ class KeyConfig:
     public_key: bytes
 
     @classmethod
-    def of(cls, gateway: Gateway) -> "KeyConfig":
+    def of(cls, gateway: Gateway) -> KeyConfig:
         return cls(gateway.key_id, bytes.fromhex(gateway.key))
 
     def encode(self) -> bytes:
         return self.id.to_bytes(1) + _KEM + self.public_key + prefixed(_CIPHERS, 2)
 
     @classmethod
-    def decode(cls, data: bytes) -> "KeyConfig | None":
+    def decode(cls, data: bytes) -> KeyConfig | None:
         """`None` if it offers only other algorithms than ours."""
         cursor = Cursor(data, "The gateway's key configuration")
         key_id, kem = cursor.number(1), cursor.take(len(_KEM))

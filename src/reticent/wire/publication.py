@@ -109,7 +109,7 @@ def verify(data: bytes, trusted: str | None) -> Manifest:
         for earlier, later in pairwise(manifest.signers[keys.index(trusted or keys[0]) :]):
             check_signature(earlier.key, bytes.fromhex(later.endorsement), _ENDORSEMENT + later.key.encode())
         check_signature(keys[-1], parts.signature, parts.signed)
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         raise ServerError(f"{_NAME} has a bad signature, and was refused.") from None
     return manifest
 

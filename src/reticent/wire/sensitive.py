@@ -4,14 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from typing import TypeAlias
 
 from reticent.data.details import Details
 from reticent.wire.address import Address, decoded
 
 TOPICS = ("politics", "sex", "religion", "health")
 
-TopicMap: TypeAlias = dict[str, list[str]]
+type TopicMap = dict[str, list[str]]
 """For each topic, the site's own categories and address prefixes."""
 
 _LEVELS = re.compile(r"[/\\>›»|,;:]")  # noqa: RUF001 (breadcrumbs have these)
@@ -47,7 +46,7 @@ class Withheld:
         self._covers_label = cache(self._match_label)
 
     @classmethod
-    def of(cls, names: Iterable[str], topics: TopicMap) -> "Withheld":
+    def of(cls, names: Iterable[str], topics: TopicMap) -> Withheld:
         """A topic stands for its own name as well as for whatever the operator mapped to it."""
         return cls(each for name in names for each in (name, *topics.get(plain_name(name), ())))
 

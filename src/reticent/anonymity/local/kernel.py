@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ from reticent.anonymity.measures import Sensitive
 from reticent.compiled import compiled
 from reticent.data.people import Floats
 
-Array: TypeAlias = NDArray[Any]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+type Array = NDArray[Any]
 
 # The first row of the rules holds the demands. Each later row describes one sensitive value.
 ROWS, VALUES, ENTROPY, RANK, C, T, ALPHA, MIN_WEIGHT = range(8)
@@ -32,7 +31,7 @@ _SOURCES = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.g
 _EDITION = zlib.crc32(_SOURCES + repr(SLACK).encode())
 
 
-def entry(function: _Function, **options: bool) -> _Function:
+def entry[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """Callers allocate all arrays. Without counting references, it compiles and runs about twice as fast.
 
     Numba's cache goes by a function's name and its own file alone, so the name is made to follow all that it may call.
@@ -41,7 +40,7 @@ def entry(function: _Function, **options: bool) -> _Function:
     return compiled(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 
-def inner(function: _Function) -> _Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """An `entry` that Python never calls."""
     return entry(function, no_cpython_wrapper=True)
 

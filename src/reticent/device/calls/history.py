@@ -63,7 +63,7 @@ class HistoryCalls(Base):
         with self._open() as profile:
             return profile.shelf.events()
 
-    def ratings(self) -> "Ratings":
+    def ratings(self) -> Ratings:
         """What the events come to, for each item."""
         with self._open() as profile:
             return Ratings(profile.interests())
@@ -84,7 +84,7 @@ class HistoryCalls(Base):
         with self._open() as profile:
             return profile.take_over(exported)
 
-    def import_log(self, log: "Source", *, visitor: str | None = None) -> int:
+    def import_log(self, log: Source, *, visitor: str | None = None) -> int:
         """Add the pages of an Apache-style log. Returns how many were new and had not expired."""
         visits = archive.visits_in(log, visitor, self._clock())
         with self._open() as profile:

@@ -172,7 +172,7 @@ class SharingCalls(ConsentCalls):
             return was_stored, sharing.settle(profile.shelf, outgoing, was_stored=was_stored, now=profile.now)
 
     @property
-    def _courier(self) -> "Courier":
+    def _courier(self) -> Courier:
         from reticent.device.courier import Courier  # its cryptography is slow to import, and ranking needs none
 
         return Courier(self._server(), self._pins.relay, self._token_url, self._token_headers)

@@ -66,12 +66,12 @@ class Steering:
         """Whether anything is set that the model cannot do itself."""
         return self is not UNSTEERED and replace(self, time_of_day=False) != UNSTEERED
 
-    def changed(self, **changes: Any) -> "Steering":
+    def changed(self, **changes: Any) -> Steering:
         if unknown := sorted(changes.keys() - vars(self).keys()):
             raise OptionError(f"There is no setting {unknown[0]}. There are {', '.join(vars(self))}.")
         return replace(self, **changes)
 
-    def merged(self, other: "Steering") -> "Steering":
+    def merged(self, other: Steering) -> Steering:
         """Lists are joined. Of the rest, `other` fills in only what is not set here."""
         taken = {
             each.name: getattr(other, each.name) for each in fields(self) if getattr(self, each.name) == each.default

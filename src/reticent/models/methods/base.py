@@ -5,7 +5,7 @@ A method numbers the items that it knows by its own columns. The histories that 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from reticent.models.parts import Part, inverse
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Floats: TypeAlias = NDArray[np.float32]
-Places: TypeAlias = NDArray[np.int32]
+type Floats = NDArray[np.float32]
+type Places = NDArray[np.int32]
 
 MAX_MAGNITUDE = 1e9
 MAX_RANK = 256
@@ -126,7 +126,7 @@ class Predictor(Method):
         return np.asarray(popularity * np.exp(np.clip(gains * (_LIFT / (width or 1)), -9, 9)), np.float32)
 
 
-def matrix(histories: Histories, columns: int, values: NDArray[Any] | None = None) -> "csr_array[Any]":
+def matrix(histories: Histories, columns: int, values: NDArray[Any] | None = None) -> csr_array[Any]:
     """A row for each history, with its strengths or else these values."""
     from scipy import sparse
 

@@ -64,7 +64,7 @@ def pair_sums(histories: Histories, items: int) -> NDArray[np.int64]:
     return np.asarray((whole.T.tocsr() @ whole).toarray()[upper_triangle(items)])
 
 
-def _whole_table(histories: Histories, items: int, unit: int) -> "csr_array[np.int64]":
+def _whole_table(histories: Histories, items: int, unit: int) -> csr_array[np.int64]:
     """An item that stood twice in a history would add up past the bound, so it is merged first."""
     table = matrix(histories, items).astype(np.float64, copy=True)
     table.sum_duplicates()

@@ -42,7 +42,7 @@ class Factors(Predictor):
     @classmethod
     def of(
         cls, items: NDArray[Any], ends: NDArray[Any], tables: Sequence[NDArray[Any]], buckets: ArrayLike = ()
-    ) -> "Factors":
+    ) -> Factors:
         stacked = np.array(tables, np.float32)
         np.clip(stacked[..., 1:], -_MAX_LOADING, _MAX_LOADING, out=stacked[..., 1:])
         return cls(items.astype(np.int32), ends.astype(np.float32), np.array(buckets, np.int32), stacked)

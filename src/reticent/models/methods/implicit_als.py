@@ -38,9 +38,7 @@ class Tastes(Method):
     factors: Floats
 
     @classmethod
-    def of(
-        cls, items: NDArray[Any], ridge: float, gain: float, factors: NDArray[Any], popularity: float = 0
-    ) -> "Tastes":
+    def of(cls, items: NDArray[Any], ridge: float, gain: float, factors: NDArray[Any], popularity: float = 0) -> Tastes:
         return cls(items.astype(np.int32), np.array([ridge, gain, popularity], np.float32), factors.astype(np.float32))
 
     def is_well_formed(self) -> bool:

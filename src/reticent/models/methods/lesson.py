@@ -54,7 +54,7 @@ class Exposed(Settings, frozen=True):
 class Lesson:
     ids: pl.Series
     """Of the items, which the histories number."""
-    log: "Interactions"
+    log: Interactions
     """With its ratings held to the scale, as they were before any obfuscation."""
     places: Places
     """Among `ids`, of the log's items."""
@@ -63,7 +63,7 @@ class Lesson:
     """For the same readers, if the log has a column of ratings."""
     scale: RatingScale | None
     curator: Curator
-    graph: "Graph | None" = None
+    graph: Graph | None = None
 
     @property
     def size(self) -> int:

@@ -30,7 +30,7 @@ class Microaggregation(Settings, frozen=True):
     """What stands for a missing rating: the item's mean, or the middle of the scale."""
 
 
-def mdav(points: "sparse.csr_array[Any]", k: int) -> NDArray[np.intp]:
+def mdav(points: sparse.csr_array[Any], k: int) -> NDArray[np.intp]:
     """Each point's group. The point farthest from the centre takes its nearest, then the one farthest from that."""
     groups, numbers, made = np.empty(points.shape[0], np.intp), np.arange(points.shape[0]), 0
     squares, is_left = (points * points).sum(axis=1), np.ones(len(numbers), np.bool_)

@@ -40,7 +40,7 @@ class Moments:
     """False if each reader plainly gives all items the same."""
 
     @classmethod
-    def measure(cls, ratings: Readers, scale: RatingScale, curator: Curator) -> "Moments":
+    def measure(cls, ratings: Readers, scale: RatingScale, curator: Curator) -> Moments:
         noisy = curator.release(ratings.total(lambda block: moment_sums(block, scale)), MOMENTS_SHARE)
         readers, raters, means, known, deviations = (noisy.values / _WEIGHTS).tolist()
         doubt, half = _SIGMAS_TO_TRUST * noisy.sigma + 1e-3, (scale.high - scale.low) / 2

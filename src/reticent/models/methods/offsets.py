@@ -45,7 +45,7 @@ class Head:
     """With those items numbered by their places, and any other by a number after the last."""
 
     @classmethod
-    def of(cls, ratings: Readers, items: int, noisy: NoisyCounts, sigma: float) -> "Head":
+    def of(cls, ratings: Readers, items: int, noisy: NoisyCounts, sigma: float) -> Head:
         order, counts = ranked(noisy)
         size = int(np.count_nonzero(counts[:_MOST_ITEMS] > _LEAST_SIGMAS * sigma))
         places = places_for(order[:size], items)
@@ -57,7 +57,7 @@ class Head:
     def __len__(self) -> int:
         return len(self.items)
 
-    def first(self, size: int) -> "Head":
+    def first(self, size: int) -> Head:
         return Head(self.items[:size], self.counts[:size], self.everything)
 
     @property

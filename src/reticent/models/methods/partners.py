@@ -45,7 +45,7 @@ class Partners(Method):
     @classmethod
     def of(
         cls, items: Places, liked: Histories, measure: int, most: int, fewest: int, *, by_greatest: bool
-    ) -> "Partners":
+    ) -> Partners:
         readers = transposed(liked, len(items))
         partners, weights = nearest(readers, liked, readers, measure, min(most + 1, len(items), MAX_NEIGHBOURS), fewest)
         weights[partners == np.arange(len(items))[:, None]] = 0
@@ -69,7 +69,7 @@ class Partners(Method):
         return np.asarray(self._table[rows.ravel(), columns.ravel()]).reshape(rows.shape)
 
     @cached_property
-    def _table(self) -> "csr_array[np.float32]":
+    def _table(self) -> csr_array[np.float32]:
         starts = np.arange(len(self.items) + 1) * self.partners.shape[1]
         table = matrix(Histories(starts, self.partners.flatten(), self.weights.flatten()), len(self.items))
         table.sum_duplicates()
@@ -110,7 +110,7 @@ class Peers(Method):
         return transposed(self._everyone, len(self.items))
 
     @cached_property
-    def _likes(self) -> "csr_array[np.float32]":
+    def _likes(self) -> csr_array[np.float32]:
         return matrix(self._everyone, len(self.items))
 
     @cached_property

@@ -48,9 +48,7 @@ class Profiles(Predictor):
     """The first is everyone's, for a history that correlates with none. The last column is for any other item."""
 
     @classmethod
-    def of(
-        cls, items: NDArray[np.int32], ends: Floats, nearest: int, profiles: NDArray[Any], mean: float
-    ) -> "Profiles":
+    def of(cls, items: NDArray[np.int32], ends: Floats, nearest: int, profiles: NDArray[Any], mean: float) -> Profiles:
         table = np.pad(profiles, ((0, 0), (0, 1)), constant_values=mean).astype(np.float32)
         return cls(items, ends, np.array([min(nearest, len(table) - 1)], np.int32), table)
 

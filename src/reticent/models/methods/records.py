@@ -22,7 +22,7 @@ class Records:
     """For some items, a column with what is held of each reader, or NaN where nothing is."""
 
     @classmethod
-    def of(cls, truth: Histories, held: Histories, items: int) -> "Records":
+    def of(cls, truth: Histories, held: Histories, items: int) -> Records:
         by_item = transposed(held, items)
 
         def columns(chosen: NDArray[Any]) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,11 @@ from reticent.data.histories import Histories
 from reticent.models.methods.base import Floats
 from reticent.parallel import WORKERS, ordered_map
 
-_Out = TypeVar("_Out")
-
 _CELLS_PER_BLOCK = 1 << 22
 _ENTRIES_WORTH_THREADS = 20_000
 
 
-def in_blocks(histories: Histories, work: Callable[[slice, Histories], _Out], cells_each: int = 1) -> Iterator[_Out]:
+def in_blocks[Out](histories: Histories, work: Callable[[slice, Histories], Out], cells_each: int = 1) -> Iterator[Out]:
     """`work` on runs of histories, in order and on every core. There is at least one run."""
     count = len(histories) * cells_each // _CELLS_PER_BLOCK + 1
     if count == 1 and len(histories.items) < _ENTRIES_WORTH_THREADS:

@@ -33,18 +33,18 @@ class Survey:
     measured: Moments | None
 
     @classmethod
-    def of_likes(cls, lesson: Lesson) -> "Survey":
+    def of_likes(cls, lesson: Lesson) -> Survey:
         return cls._of(lesson.liked, lesson, None)
 
     @classmethod
-    def of_ratings(cls, lesson: Lesson) -> "Survey":
+    def of_ratings(cls, lesson: Lesson) -> Survey:
         if lesson.scale is None:
             raise DataError("The ratings fit no usual scale. Give their ends with --rating-scale.")
         ratings = lesson.rated
         return cls._of(ratings, lesson, Moments.measure(ratings, lesson.scale, lesson.curator))
 
     @classmethod
-    def _of(cls, readers: Readers, lesson: Lesson, moments: Moments | None) -> "Survey":
+    def _of(cls, readers: Readers, lesson: Lesson, moments: Moments | None) -> Survey:
         curator = lesson.curator
         audience = Audience.from_census(curator.release(readers.total(census), CENSUS_SHARE))
         share = int(np.clip(first_count_share(audience, curator), *_COUNT_SHARES))

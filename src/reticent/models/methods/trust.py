@@ -73,7 +73,7 @@ class Trust(Predictor):
     def affinity(self, own: Places, chosen: Places) -> Floats:
         return np.zeros((*chosen.shape, own.shape[1]), np.float32)
 
-    def _trust_of(self, people: Places) -> "sparse.csr_array[Any]":
+    def _trust_of(self, people: Places) -> sparse.csr_array[Any]:
         known = np.flatnonzero(people >= 0)
         selves = sparse.csr_array((np.ones(len(known), np.float32), (known, people[known])), (len(people), self.people))
         direct = selves @ self._links
@@ -81,7 +81,7 @@ class Trust(Predictor):
         return sparse.csr_array(trust - trust * selves)
 
     @cached_property
-    def _links(self) -> "sparse.csr_array[Any]":
+    def _links(self) -> sparse.csr_array[Any]:
         return matrix(stored_rows(self.link_starts, self.trusted, self.levels), self.people)
 
     @cached_property

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -38,7 +38,6 @@ LANES = (pending.c.tag < b"\x80", pending.c.tag >= b"\x80")
 
 _BATCH = 32
 
-_Result = TypeVar("_Result")
 _reports_for = lru_cache(maxsize=2)(Reports)
 
 
@@ -126,7 +125,7 @@ class First:
             if site.db.execute(delete(pending).where(of_epoch, pending.c.tag.in_(list(judged)))).rowcount:
                 running.record(site.db, judged)
 
-    def _ask(self, epoch: Row[Any], message: Struct, kind: type[_Result]) -> _Result:
+    def _ask[Result](self, epoch: Row[Any], message: Struct, kind: type[Result]) -> Result:
         if self._partner is None:
             raise EpochLostError("This server was started without its second.")
         return self._partner.ask(message, kind, arrangement_of(epoch).second_server)

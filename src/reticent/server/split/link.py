@@ -6,7 +6,7 @@ Every message may be repeated, by a retry or by a stranger, and then only gets t
 import hashlib
 import secrets
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -25,8 +25,6 @@ _SHORTEST_SECRET = 32
 
 Why = Literal["lost", "other_server", "refused"]
 """Why the second server declines. "lost" is for good: that epoch can never have a total."""
-
-_Message = TypeVar("_Message")
 
 
 class Open(Struct, tag=True):
@@ -86,9 +84,9 @@ class Secret:
         nonce = secrets.token_bytes(_NONCE_BYTES)
         return nonce + self._cipher.encrypt(nonce, msgspec.msgpack.encode(message), answering[:_NONCE_BYTES])
 
-    def open(self, sealed: bytes, kind: type[_Message], answering: bytes = b"") -> _Message:
+    def open[Message](self, sealed: bytes, kind: type[Message], answering: bytes = b"") -> Message:
         try:
             plain = self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], answering[:_NONCE_BYTES])
             return msgspec.msgpack.decode(plain, type=kind)
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             raise MessageError("The two servers do not have the same --second-secret, or the same version.") from None

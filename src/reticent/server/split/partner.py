@@ -1,7 +1,5 @@
 """The second server, as the first calls it."""
 
-from typing import TypeVar
-
 import httpx
 import msgspec
 from msgspec import Struct
@@ -13,8 +11,6 @@ from reticent.server.split.link import LINK_PATH, MAX_LINK_BYTES, Answer, Secret
 _SECONDS_ALLOWED = 60
 _IDLE_SECONDS = 2  # less than servers wait, so that no request meets a connection that is closing
 
-_Result = TypeVar("_Result")
-
 
 class EpochLostError(ServerError):
     """The second server will never give a total for this epoch."""
@@ -25,13 +21,13 @@ class Partner:
         self.address, self._secret = address, secret
         self._transport = httpx.HTTPTransport(limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS))
 
-    def ask(self, message: Struct, kind: type[_Result], began_with: str | None) -> _Result:
+    def ask[Result](self, message: Struct, kind: type[Result], began_with: str | None) -> Result:
         """Another server in the same place may be a slip, and is waited out. One in a new place is meant."""
         try:
             answer = self._secret.open(self._post(sealed := self._secret.seal(message)), Answer, sealed)
             if answer.declined is None:
                 return msgspec.msgpack.decode(answer.result, type=kind)
-        except (MessageError, msgspec.DecodeError):
+        except MessageError, msgspec.DecodeError:
             raise ServerError("The answer is not the second server's. See --second-server.") from None
         why, cause = answer.declined.why, f"The second server declined. {printable(answer.declined.message)}"
         if why == "lost" or (why == "other_server" and began_with != self.address):

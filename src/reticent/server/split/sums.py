@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -21,9 +21,6 @@ REJECTED = b""
 """In place of a verifier message."""
 
 _SUM_TAG = b"sum"
-
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 
 class Accepted(NamedTuple):
@@ -40,16 +37,16 @@ class Sum(NamedTuple):
 
 @cache
 def _workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), "verify")
+    return ThreadPoolExecutor(os.process_cpu_count(), "verify")
 
 
-def on_every_core(verify: Callable[[_In], _Out], reports: Iterable[_In]) -> list[_Out | None]:
+def on_every_core[In, Out](verify: Callable[[In], Out], reports: Iterable[In]) -> list[Out | None]:
     """`None` for a report that fails, which is no reason for another to."""
 
-    def attempt(report: _In) -> _Out | None:
+    def attempt[In, Out](report: In) -> Out | None:
         try:
             return verify(report)
-        except (MessageError, ShareError):
+        except MessageError, ShareError:
             return None
 
     return list(_workers().map(attempt, reports))
@@ -84,7 +81,7 @@ class RunningSum:
             for nonce in new:
                 if accepted := judged[nonce]:
                     vector, count = added(vector, accepted.share), count + 1
-                    checksum = bytes(map(int.__xor__, checksum, hashlib.sha256(nonce).digest()))
+                    checksum = bytes(map(int.__xor__, checksum, hashlib.sha256(nonce).digest(), strict=True))
             sealed = self.key.seal_unpadded(vector.encode(), _SUM_TAG)
             db.execute(delete(sums).where(sums.c.epoch == self._epoch))
             db.execute(insert(sums), {"epoch": self._epoch, "sealed": sealed, "reports": count, "checksum": checksum})

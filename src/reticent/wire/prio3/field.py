@@ -45,11 +45,11 @@ class Vector:
         return vector
 
     @classmethod
-    def join(cls, *parts: "Vector") -> Self:
+    def join(cls, *parts: Vector) -> Self:
         return cls(np.concatenate([part.limbs for part in parts]))
 
     @classmethod
-    def from_signed(cls, values: NDArray[np.int64]) -> "Vector":
+    def from_signed(cls, values: NDArray[np.int64]) -> Vector:
         """Such as noise."""
         magnitudes = np.abs(values.astype(np.int64, casting="safe")).view(np.uint64)
         gains, losses = cls.zeros(len(values)), cls.zeros(len(values))
@@ -73,7 +73,7 @@ class Vector:
     def __len__(self) -> int:
         return len(self.limbs)
 
-    def __getitem__(self, part: slice) -> "Vector":
+    def __getitem__(self, part: slice) -> Vector:
         return Vector(self.limbs[part])
 
     def __eq__(self, other: object) -> bool:
@@ -82,10 +82,10 @@ class Vector:
     def __repr__(self) -> str:
         return f"Vector({len(self):,} elements)"
 
-    def __add__(self, other: "Vector") -> "Vector":
+    def __add__(self, other: Vector) -> Vector:
         return self - (Vector.zeros(len(other)) - other)
 
-    def __sub__(self, other: "Vector") -> "Vector":
+    def __sub__(self, other: Vector) -> Vector:
         if len(self) != len(other):
             raise ShareError(f"Vectors of {len(self):,} and {len(other):,} elements cannot be combined.")
         (low, high), (other_low, other_high) = self.limbs.T, other.limbs.T

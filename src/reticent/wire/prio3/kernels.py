@@ -5,7 +5,7 @@ The arithmetic stands in this file too, since Numba renews its cache only when t
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -17,7 +17,6 @@ from reticent.wire.prio3.field import MODULUS, Limbs
 
 _Element = tuple[Any, Any]  # the low and the high limb
 _Operation = Callable[[_Element, _Element], _Element]
-_Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
 
 _ELEMENT = types.UniTuple(types.uint64, 2)  # type: ignore[no-untyped-call]
 _LIMBS = types.Array(types.uint64, 2, "A", readonly=True, aligned=False)
@@ -65,11 +64,11 @@ def _montgomery(builder: Any, a: Any, b: Any) -> Any:
     return value
 
 
-def _helper(function: _Kernel) -> _Kernel:
-    return cast(_Kernel, njit(function))
+def _helper[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
+    return cast(Kernel, njit(function))
 
 
-def _compiled(arrays: int) -> Callable[[_Kernel], _Kernel]:
+def _compiled[Kernel: Callable[..., Any]](arrays: int) -> Callable[[Kernel], Kernel]:
     return partial(compiled, signature=(_LIMBS,) * arrays)
 
 

@@ -39,11 +39,11 @@ class Directory:
         return msgspec.json.encode(_Listing(self.request_uri, entries))
 
     @classmethod
-    def decode(cls, data: bytes, now: float) -> "Directory":
+    def decode(cls, data: bytes, now: float) -> Directory:
         """Keys of other types, and those that are not yet in use, are left out."""
         try:
             listing = msgspec.json.decode(data, type=_Listing)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             raise MessageError("The issuer's directory is not JSON with issuer-request-uri and token-keys.") from None
         usable = [entry for entry in listing.token_keys if entry.token_type == _TYPE and entry.not_before <= now]
         if not usable:

@@ -21,7 +21,7 @@ class IssuerKey:
         self.public = TokenKey(self._numbers.public_numbers.n)
 
     @classmethod
-    def generate(cls, beside: Iterable[TokenKey] = ()) -> "IssuerKey":
+    def generate(cls, beside: Iterable[TokenKey] = ()) -> IssuerKey:
         """Its short id is not that of any of the few keys that will be in use `beside` it."""
         taken = {key.short_id for key in beside}
         while True:
@@ -33,13 +33,13 @@ class IssuerKey:
         return self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
     @classmethod
-    def decode(cls, pem: bytes) -> "IssuerKey":
+    def decode(cls, pem: bytes) -> IssuerKey:
         """This tests the primes, which is slow: keep the result."""
         try:
             key = load_pem_private_key(pem, None)
             if isinstance(key, RSAPrivateKey) and key.public_key().public_numbers().e == EXPONENT:
                 return cls(key)
-        except (ValueError, TypeError, UnsupportedAlgorithm):
+        except ValueError, TypeError, UnsupportedAlgorithm:
             pass
         raise StateError("The key for tokens is damaged, or is not a private RSA key of 2,048 bits.")
 

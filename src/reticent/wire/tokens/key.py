@@ -32,7 +32,7 @@ class TokenKey:
         return _BEFORE_MODULUS + self.modulus.to_bytes(MODULUS_BYTES) + _AFTER_MODULUS
 
     @classmethod
-    def decode(cls, data: bytes) -> "TokenKey":
+    def decode(cls, data: bytes) -> TokenKey:
         key = cls(int.from_bytes(data[len(_BEFORE_MODULUS) : -len(_AFTER_MODULUS)]))
         if key.encode() != data:
             raise _unusable()

@@ -36,7 +36,7 @@ class Challenge:
         return TOKEN_TYPE + prefixed(self.issuer.encode(), 2) + prefixed(self.context, 1) + prefixed(origins, 2)
 
     @classmethod
-    def decode(cls, data: bytes) -> "Challenge":
+    def decode(cls, data: bytes) -> Challenge:
         cursor = _after_type(data, "The token challenge")
         issuer, context, origins = cursor.prefixed(2), cursor.prefixed(1), cursor.prefixed(2).decode("latin-1")
         cursor.finish()
