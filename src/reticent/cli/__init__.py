@@ -23,6 +23,7 @@ from reticent.cli import (
     recommend,
     relay,
     serve,
+    simulate,
     web,
 )
 from reticent.errors import OptionError, ReticentError
@@ -31,7 +32,7 @@ from reticent.progress import printable
 _COMMANDS = (
     *(demo, build, recommend, predict, inspect, evaluate, ledger),
     *(serve, relay, web, pictures),
-    *(attack, detect, audit, anonymize, exposure),
+    *(attack, detect, audit, anonymize, exposure, simulate),
 )
 _USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 

@@ -1,0 +1,27 @@
+"""`simulate`, as one call."""
+
+from importlib import import_module
+from typing import Any
+
+from reticent.data.interactions import Source, read_interactions
+from reticent.data.likes import RatingScale
+from reticent.data.options import read_options
+from reticent.progress import Reporter
+from reticent.protocols.options import NAMES, Options, protocol_named
+from reticent.protocols.report import Report
+
+__all__ = ["Report", "simulate"]
+
+
+def simulate(protocol: str, ratings: Source, **keywords: Any) -> Report:
+    """Run a protocol among the readers of a log. `keywords` are the fields of `Options`, and those for reading."""
+    options = Options(**{name: keywords.pop(name) for name in NAMES if name in keywords})
+    RatingScale.given(options.rating_scale)
+    module = import_module(f"reticent.protocols.{protocol_named(protocol, options).module}")
+    reporter = Reporter(options.quiet)
+    with reporter.working("Reading"):
+        log = read_interactions(ratings, read_options(keywords))
+    reporter.notes(log.notes)
+    with reporter.working("Running the protocol"):
+        report: Report = module.simulate(log, options)
+    return report

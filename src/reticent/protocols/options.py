@@ -1,0 +1,75 @@
+"""The protocols and what each can be asked for. The command line imports this at start-up, so it stays light."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+from reticent.errors import OptionError
+
+
+class Protocol(NamedTuple):
+    module: str
+    """Under `reticent.protocols`. It has `simulate(log, options) -> Report`."""
+    options: tuple[str, ...] = ()
+    """Those that it takes besides the common ones."""
+
+
+PROTOCOLS: Mapping[str, Protocol] = {
+    "canny": Protocol("canny"),
+    "shared-mf": Protocol("shared_mf"),
+    "badsha": Protocol("badsha", ("queries",)),
+    "erkin": Protocol("erkin", ("queries", "threshold")),
+    "berkovsky": Protocol("berkovsky", ("queries", "obfuscate", "rate", "super_peers", "asked")),
+    "lathia": Protocol("lathia", ("queries",)),
+    "shokri": Protocol("shokri", ("contacts", "give")),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Where one is `None`, the protocol has its own default."""
+
+    readers: int | None = None
+    items: int | None = None
+    seed: int = 0
+    """Chooses the readers and the hidden ratings. Never a key, a mask or noise."""
+    processes: bool = False
+    transcripts: bool = False
+    """Whether to keep every message, and not only its size."""
+    rating_scale: tuple[float, float] | None = None
+    quiet: bool = False
+
+    queries: int | None = None
+    threshold: float | None = None
+    obfuscate: str | None = None
+    rate: float | None = None
+    super_peers: int | None = None
+    asked: float | None = None
+    contacts: int | None = None
+    give: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in {"readers": 2, "items": 2, "seed": 0, "queries": 1, "super_peers": 0, "contacts": 0}.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise OptionError(f"{flag(name)} must be {least} or more.")
+        for name in ("rate", "asked"):
+            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
+                raise OptionError(f"{flag(name)} is a share from 0 to 1, such as 0.3 for 30%.")
+
+
+NAMES = tuple(field.name for field in fields(Options))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def protocol_named(given: str, options: Options) -> Protocol:
+    """Refuses an option that would have no effect on it."""
+    if (protocol := PROTOCOLS.get(given.strip().lower().replace("_", "-"))) is None:
+        raise OptionError(f"The protocol must be one of {', '.join(PROTOCOLS)}.")
+    for name in NAMES:
+        takers = [title for title, other in PROTOCOLS.items() if name in other.options]
+        if takers and name not in protocol.options and getattr(options, name) != getattr(Options(), name):
+            raise OptionError(f"{flag(name)} goes with {' or '.join(takers)}.")
+    return protocol
