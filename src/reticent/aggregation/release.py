@@ -180,7 +180,7 @@ def _with_news(built: Contents, live: Contents, head_start: float, enough: int) 
     places[new] = len(built.items) + np.arange(len(new))
     popularity, seen = (
         joined.popularity.copy(),
-        live.popularity * (max(built.popularity.sum(), 1) / max(live.popularity.sum(), 1)),
+        live.popularity * (max(float(built.popularity.sum()), 1) / max(float(live.popularity.sum()), 1)),
     )
     trust = min(readers / enough, 1) ** 2
     weights = np.where(popularity[places] > 0, trust * readers / (readers + head_start), trust)

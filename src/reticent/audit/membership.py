@@ -48,7 +48,7 @@ def membership_inference(subject: Subject, world: World, seed: int) -> Outcome:
     ]
     scores = []
     for shadow, target in (features, features[::-1]):
-        classifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+        classifier = make_pipeline(StandardScaler(), LogisticRegression(alpha=10, max_iter=1000))
         classifier.fit(np.vstack(shadow), np.repeat([1, 0], len(shadow[0])))
         scores.append([classifier.decision_function(rows).round(9) for rows in target])
     members, others = np.hstack(scores)

@@ -91,7 +91,7 @@ def read_profiles(
         if group[0] not in scale.columns and columns[group[0]].values.count():
             attributes.append(Attribute(label, _values(columns[group[0]], people)))
         elif len(scale.names) == 2:
-            held, rows = np.nonzero(graded)
+            held, rows = np.nonzero(np.stack(graded))
             attributes.append(Attribute(label, _matrix(people, rows, held, len(group)), is_trait=len(group) == 1))
         else:
             attributes.append(Attribute(label, None))

@@ -78,7 +78,7 @@ def _tally(column: Coded) -> Counter[str]:
     if len(column.values) <= _MAX_SPELLINGS:
         for cell, count in zip(column.values, np.bincount(column.codes), strict=True):
             if cell is not None:
-                tally[words.spelled(cell)] += count
+                tally[words.spelled(cell)] += int(count)
     return tally
 
 

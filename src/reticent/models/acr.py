@@ -28,7 +28,7 @@ class Profiles(Groups):
     def of_readers(self, histories: Histories) -> Memberships:
         units = self.weights.T / np.maximum(np.linalg.norm(self.weights, axis=1), 1e-12)
         factors = histories.spread(np.maximum(histories.lengths, 1).astype(np.float32) ** -0.5)
-        return in_every_group(summed_rows(histories, factors, units))
+        return in_every_group(summed_rows(histories, factors, units.astype(np.float32)))
 
     def of_clicks(self, histories: Histories) -> Memberships:
         nearest = histories.spread(self.of_readers(histories).amounts.argmax(axis=1))[:, None]

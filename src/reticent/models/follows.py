@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
-from reticent.models.parts import Part, inverse
+from reticent.models.parts import Part, inverse, span
 from reticent.privacy.bounds import multipliers
 from reticent.privacy.curator import Noisy
 
@@ -41,7 +41,7 @@ class Follows(Part):
         return is_square and size <= MAX_FOLLOWED and bool((self.items < items).all())
 
     def take(self, places: NDArray[np.intp]) -> Self:
-        items = inverse(places, max(places.max(initial=0), self.items.max(initial=0)) + 1)[self.items]
+        items = inverse(places, span(places, self.items))[self.items]
         return type(self)(items[items >= 0].astype(np.uint32), self.lifts[np.ix_(items >= 0, items >= 0)])
 
 
@@ -111,7 +111,7 @@ class FollowEvidence:
 
     def plus(self, later: FollowEvidence, ageing: float) -> FollowEvidence:
         items = np.union1d(self.items, later.items)
-        old, new = (each.take(inverse(each.items, items.max(initial=0) + 1)[items]) for each in (self, later))
+        old, new = (each.take(inverse(each.items, span(items))[items]) for each in (self, later))
         return FollowEvidence(items, ageing * old.surprise + new.surprise, ageing * old.precision + new.precision)
 
     def finished(self) -> Follows:

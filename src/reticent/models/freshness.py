@@ -50,7 +50,7 @@ def looks_like_news(published: NDArray[np.float64]) -> bool:
 def typical_age(popularity: NDArray[np.float32], ages: NDArray[np.float64]) -> float | None:
     """The median age of what is read, if anything stands out. Under a steady fading, that is the half-life."""
     clear = _above_noise(popularity)
-    return weighted_median(ages, clear) if clear.sum() > _TELLING_SHARE * max(popularity.sum(), 1) else None
+    return weighted_median(ages, clear) if clear.sum() > _TELLING_SHARE * max(float(popularity.sum()), 1) else None
 
 
 def weighted_median(values: NDArray[np.float64], weights: NDArray[np.floating]) -> float | None:
@@ -74,7 +74,7 @@ def rates_at_end(
     usual = clear.sum() / (at_first @ exposure or 1)
     doubt = _PRIOR_EXPOSURE * exposure.max() or 1
     rates, expected = (clear + doubt * usual * at_first) / (exposure + doubt) * left, at_first * left
-    unclear = max(popularity.sum(), 1) - clear.sum()
+    unclear = max(float(popularity.sum()), 1) - clear.sum()
     return np.asarray(rates * clear.sum() / (rates.sum() or 1) + expected * unclear / expected.sum(), np.float32)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
 from reticent.models.neighbours import NOTHING, Query, flat
-from reticent.models.parts import Part, inverse
+from reticent.models.parts import Part, inverse, span
 from reticent.models.ranking import PERSONAL_LIFT, Scores
 from reticent.privacy.bounds import multipliers
 
@@ -50,7 +50,7 @@ class Groups(Part):
         return bool(is_small and are_items and ((self.weights >= 0) & (self.weights <= 1)).all())
 
     def take(self, places: NDArray[np.intp]) -> Self:
-        items = inverse(places, max(places.max(initial=0), self.items.max(initial=0)) + 1)[self.items]
+        items = inverse(places, span(places, self.items))[self.items]
         tables = {name: getattr(self, name) for name in self.TYPES}
         columns = {name: table.compress(items >= 0, axis=1) for name, table in tables.items() if table.ndim == 2}
         return replace(self, items=items[items >= 0].astype(np.uint32), **columns)

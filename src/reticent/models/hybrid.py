@@ -36,7 +36,7 @@ def taste(strengths: NDArray[np.float32]) -> NDArray[np.float32]:
 class Hybrid:
     def __init__(self, neighbours: Neighbours, features: Features, freshness: NDArray[np.float32]) -> None:
         self._neighbours, self._features, self._own_match = neighbours, features, features.own_match()
-        self._unit = np.float32(1 / max(neighbours.popularity.sum(), 1))
+        self._unit = np.float32(1 / max(float(neighbours.popularity.sum()), 1))
         self._popularity = neighbours.popularity * self._unit
         self._appeal = np.sqrt(self._popularity * freshness.sum() + _UNREAD_APPEAL * np.maximum(freshness, _STALEST))
         # Where most of what is read has links, content has less to add.

@@ -31,3 +31,8 @@ def inverse(places: NDArray[np.intp], size: int) -> NDArray[np.intp]:
     found[places] = np.arange(len(places))
     found[-1] = -1
     return found
+
+
+def span(*numbers: NDArray[np.integer]) -> int:
+    """How many items it takes to hold all these numbers."""
+    return max(int(each.max(initial=0)) for each in numbers) + 1

@@ -40,7 +40,7 @@ def profile_features(profiles: Profiles) -> dict[str, Floats]:
 def _of_split(profiles: Profiles, usual: Floats, gaps: Floats, targets: Mask) -> dict[str, Floats]:
     fillers, counts = ~targets, profiles.total(targets)
     gap = np.abs(profiles.mean(profiles.ratings, targets) - profiles.mean(profiles.ratings, fillers))
-    focus = np.bincount(profiles.items[targets], minlength=profiles.item_count) / max(targets.sum(), 1)
+    focus = np.bincount(profiles.items[targets], minlength=profiles.item_count) / max(int(targets.sum()), 1)
     return {
         "FMV": profiles.mean(gaps**2, fillers),
         "FMD": profiles.mean(gaps, fillers),

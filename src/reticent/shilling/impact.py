@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +90,8 @@ def measure(
 def _figures(
     bench: Bench, split: Split, name: str, guarantee: Guarantee | None, targets: NDArray[np.int32], draws: int
 ) -> dict[str, float]:
-    found, readers = defaultdict(list), len(split.shown)
+    found: dict[str, list[Any]] = defaultdict(list)
+    readers = len(split.shown)
     pairs = Histories(
         np.arange(readers + 1) * len(targets), np.tile(targets, readers), np.zeros(readers * len(targets), "f4")
     )

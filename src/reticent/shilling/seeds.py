@@ -34,7 +34,7 @@ def around_targets(profiles: Profiles, points: Floats, test: TargetTest) -> list
     for size in (size for size in _SIZES if 2 * size <= len(order)):
         centres = order[:: size // _COVER]
         sets = order[np.asarray(tree.query(points[centres], size, eps=0.5, workers=WORKERS)[1])]
-        blocks += np.array_split(sets, min(len(sets), 1 + profiles.lengths[sets].sum() // _ENTRIES_PER_BLOCK))
+        blocks += np.array_split(sets, min(len(sets), 1 + int(profiles.lengths[sets].sum()) // _ENTRIES_PER_BLOCK))
     tests = sum(map(len, blocks)) * test.tests
 
     def search(sets: Places) -> list[Seed]:

@@ -76,7 +76,7 @@ def taste_in_ratings(profiles: Profiles) -> Taste:
         products = (vectors[:, :, None] * vectors[:, None, :]).reshape(len(vectors), -1)
 
         def score(own: Matrix) -> Floats:
-            spread = np.asarray(own.power(2) @ products)
+            spread: Floats = np.asarray(own.power(2) @ products)
             return _as_normal(own @ vectors, spread[:, :: vectors.shape[1] + 1].sum(axis=1), (spread**2).sum(axis=1))
 
         return score

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
-from reticent.models.parts import Part, inverse
+from reticent.models.parts import Part, inverse, span
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -51,7 +51,7 @@ class Method(Part):
         raise NotImplementedError
 
     def take(self, places: NDArray[np.intp]) -> Self:
-        size = max(places.max(initial=0), self.items.max(initial=0)) + 1
+        size = span(places, self.items)
         return replace(self, items=inverse(places, size)[self.items].astype(np.int32))
 
     def columns(self, items: int) -> Places:

@@ -145,7 +145,7 @@ def _release(
 
     def sums(block: Histories, *, of_grams: bool) -> NDArray[np.int64]:
         factors, targets = fit(block)
-        factors = factors / np.maximum(np.linalg.norm(factors, axis=1, keepdims=True), 1e-30)
+        factors = np.asarray(factors / np.maximum(np.linalg.norm(factors, axis=1, keepdims=True), 1e-30), np.float32)
         shares = bounded.unit_length(bounded.weights_of(block, weights))
         if of_grams:
             return bounded.product_sums(shares, len(head), factors[:, rows] * factors[:, columns] * doubled)

@@ -17,6 +17,7 @@ from reticent.models.methods import bounded
 from reticent.models.methods.centres import MAX_DEPTH, SIZE, Centres
 from reticent.models.methods.lesson import Lesson, Settings
 from reticent.models.methods.survey import Survey
+from reticent.models.parts import span
 from reticent.models.sums import Learned
 from reticent.privacy.curator import Curator
 
@@ -49,7 +50,7 @@ def seeded(items: NDArray[Any], ends: NDArray[Any], moments: Sequence[float], de
 def on_items(earlier: Centres, items: NDArray[Any], ageing: float) -> Centres:
     """For other items, of which the new ones are seeded. What was measured counts for less by `ageing`."""
     fresh = seeded(items, earlier.ends, earlier.moments.tolist(), earlier.depth)
-    columns = earlier.columns(max(items.max(initial=0), earlier.items.max(initial=0)) + 1)[items]
+    columns = earlier.columns(span(items, earlier.items))[items]
     kept, centres, noise = np.flatnonzero(columns >= 0), fresh.centres.copy(), fresh.noise.copy()
     centres[:, [*kept, *(kept + len(items))]] = earlier.centres[
         :, [*columns[kept], *(columns[kept] + len(earlier.items))]

@@ -43,7 +43,7 @@ def _workers() -> ThreadPoolExecutor:
 def on_every_core[In, Out](verify: Callable[[In], Out], reports: Iterable[In]) -> list[Out | None]:
     """`None` for a report that fails, which is no reason for another to."""
 
-    def attempt[In, Out](report: In) -> Out | None:
+    def attempt(report: In) -> Out | None:
         try:
             return verify(report)
         except MessageError, ShareError:

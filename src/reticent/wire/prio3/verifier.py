@@ -35,7 +35,7 @@ def query(circuit: Circuit, encoded: Vector, proof: Vector, joint: Vector, rando
 def decide(verifier: Vector) -> bool:
     """From the sum of all servers' queries: whether the checks gave zero, by a gadget that is true to the wires."""
     checks, *wires, gadget = verifier.integers()
-    return checks == 0 and sum(map(mul, wires[::2], wires[1::2], strict=False)) % MODULUS == gadget
+    return checks == 0 and sum(map(mul, wires[::2], wires[1::2], strict=True)) % MODULUS == gadget
 
 
 def added(a: Vector, b: Vector) -> Vector:
