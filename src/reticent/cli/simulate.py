@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--rate", metavar="Q", type=float, help="berkovsky: the share of ratings replaced (default: 0.3)")
     add("--super-peers", metavar="N", type=int, help="berkovsky: 0 has readers ask each other (default: 8)")
     add("--asked", metavar="SHARE", type=float, help="berkovsky: the share of peers who get a query (default: 1)")
-    add("--contacts", metavar="N", type=int, help="shokri: how many peers each reader meets (default: 10)")
+    add("--contacts", metavar="N", type=int, help="shokri: how many peers each reader meets (default: 5)")
     add("--give", metavar="WHICH", help="shokri: rarest or random ratings (default: rarest)")
     shared.add_reading_options(parser)
 

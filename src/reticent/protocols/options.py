@@ -1,9 +1,10 @@
 """The protocols and what each can be asked for. The command line imports this at start-up, so it stays light."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
+from reticent.data.names import plain
 from reticent.errors import OptionError
 
 
@@ -64,10 +65,16 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def one_of[Choice: str](choices: Iterable[Choice], given: str, name: str) -> Choice:
+    """In any letter case, with any punctuation."""
+    if chosen := next((choice for choice in choices if plain(choice) == plain(given)), None):
+        return chosen
+    raise OptionError(f"{flag(name) if name in NAMES else name} must be one of {', '.join(choices)}.")
+
+
 def protocol_named(given: str, options: Options) -> Protocol:
     """Refuses an option that would have no effect on it."""
-    if (protocol := PROTOCOLS.get(given.strip().lower().replace("_", "-"))) is None:
-        raise OptionError(f"The protocol must be one of {', '.join(PROTOCOLS)}.")
+    protocol = PROTOCOLS[one_of(PROTOCOLS, given, "The protocol")]
     for name in NAMES:
         takers = [title for title, other in PROTOCOLS.items() if name in other.options]
         if takers and name not in protocol.options and getattr(options, name) != getattr(Options(), name):

@@ -14,6 +14,7 @@ from reticent.data.likes import RatingScale
 from reticent.data.ratings import on_scale, rated
 from reticent.errors import DataError, OptionError
 from reticent.evaluation.splits import Part
+from reticent.models.methods.base import means_of
 from reticent.protocols.options import Options
 
 
@@ -82,6 +83,14 @@ class Trial:
         """With the hidden ratings of only so many readers, who are the ones to ask for predictions."""
         askers = np.random.default_rng(seed).permutation(np.flatnonzero(self.hidden.lengths))[:queries]
         return replace(self, hidden=self.hidden.where(np.isin(self.hidden.owners, askers)))
+
+    @property
+    def ends(self) -> NDArray[np.float32]:
+        return np.array([self.scale.low, self.scale.high], np.float32)
+
+    def own_means(self) -> NDArray[np.float32]:
+        """For each hidden rating, the mean of its reader's known ones: a prediction that takes no protocol."""
+        return self.hidden.spread(means_of(self.known, self.scale.middle))
 
     def wanted(self, reader: int) -> NDArray[np.int32]:
         return self.hidden.items[self.hidden.starts[reader] : self.hidden.starts[reader + 1]]
