@@ -69,11 +69,7 @@ def build(
     from reticent.models.kinds import kind_named
     from reticent.models.training import check_channel
 
-    if not isinstance(no_privacy, bool):
-        raise OptionError("no_privacy must be True or False.")
-    if no_privacy and (epsilon is not None or delta is not None):
-        raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
-    guarantee = Guarantee(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)
+    guarantee = Guarantee.asked(epsilon, delta, no_privacy)
     check_channel(channel, [model], has_catalog=catalog is not None)
     job = Job(
         log, catalog, *read_and_catalog_options(reading), RatingScale.given(rating_scale), embeddings, channel, graph
@@ -87,7 +83,7 @@ def build(
     book, dataset = Ledger(ledger), dataset or job.dataset_name()
     if cap is not None:
         book.set_cap(dataset, cap)
-    release = Build(job, model, None if no_privacy else guarantee, book, dataset, Reporter(quiet))
+    release = Build(job, model, guarantee, book, dataset, Reporter(quiet))
     return release.in_memory() if output is None else release.to_file(output)
 
 

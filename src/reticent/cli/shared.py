@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import fields
 from pathlib import Path
@@ -43,13 +43,7 @@ def add_training_options(parser: ArgumentParser, *, needs_log: bool = True) -> N
     parser.add_argument(
         "log", metavar="LOG", nargs="+" if needs_log else "*", help="files, folders or patterns: who read what"
     )
-    parser.add_argument(
-        "--catalog",
-        metavar="FILE",
-        type=_file,
-        action="append",
-        help="the public list of items: a table or a feed; repeat it for several",
-    )
+    add_catalog_option(parser.add_argument)
     parser.add_argument("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
     parser.add_argument(
         "--channel", choices=("direct", "split"), help="split learns only what two servers could (default: direct)"
@@ -59,6 +53,16 @@ def add_training_options(parser: ArgumentParser, *, needs_log: bool = True) -> N
     add_quiet_option(parser)
     add_reading_options(parser)
     add_catalog_options(parser)
+
+
+def add_catalog_option(add: Callable[..., object]) -> None:
+    add(
+        "--catalog",
+        metavar="FILE",
+        type=_file,
+        action="append",
+        help="the public list of items: a table or a feed; repeat it for several",
+    )
 
 
 def add_catalog_options(parser: ArgumentParser) -> None:

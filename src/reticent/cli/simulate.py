@@ -30,7 +30,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--asked", metavar="SHARE", type=float, help="berkovsky: the share of peers who get a query (default: 1)")
     add("--contacts", metavar="N", type=int, help="shokri: how many peers each reader meets (default: 5)")
     add("--give", metavar="WHICH", help="shokri: rarest or random ratings (default: rarest)")
+    add("--rank", metavar="K", type=int, help="shared-mf, canny's svd: how many factors (default: 8, 3)")
+    add("--rounds", metavar="N", type=int, help="shared-mf, canny's svd: how many steps (default: 16, 3)")
+
+    add = parser.add_argument_group("for canny").add_argument
+    add("-o", "--output", metavar="MODEL", help="write the model, and charge the ledger for it")
+    add("--model", metavar="NAME", help="default, popularity or svd")
+    shared.add_catalog_option(add)
+    add("--epsilon", metavar="E", type=float, help="smaller is more private (default: 1)")
+    add("--delta", metavar="D", type=float, help="the chance that ε does not hold (default: 1e-6)")
+    add("--no-privacy", action="store_true", help="add no noise; the file must not be published")
+    add("--trustees", metavar="N", type=int, help="how many share the key (default: 4)")
+    add("--quorum", metavar="N", type=int, help="how many of them can decrypt (default: 3 of 4)")
+    add("--absent", metavar="N", type=int, help="how many of them leave once the key is made (default: 0)")
+    add("--dataset", metavar="NAME", help="the ledger's name for these readers (default: the log's)")
+    shared.add_ledger_options(parser)
     shared.add_reading_options(parser)
+    shared.add_catalog_options(parser)
 
 
 def run(options: Namespace) -> None:

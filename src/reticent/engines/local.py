@@ -19,7 +19,7 @@ from reticent.models.kinds import choice_of, kind_named
 from reticent.models.listing import describe
 from reticent.models.model import Model
 from reticent.models.summary import in_words
-from reticent.models.training import Plan, from_catalog, train
+from reticent.models.training import Learner, Plan, from_catalog, train
 from reticent.privacy.accounting import Cost, Guarantee
 from reticent.privacy.curator import Curator
 from reticent.privacy.ledger import Ledger, Spending
@@ -40,6 +40,7 @@ class Job:
     embeddings: str | None = None
     channel: str = "direct"
     graph: Source | None = None
+    learner: Learner | None = None
 
     def read(self, reporter: Reporter, models: list[str], *, need_time: bool = False) -> tuple[Interactions, Plan]:
         """For any of these models."""
@@ -60,7 +61,9 @@ class Job:
             log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_timely or is_dated)
         graph = None if self.graph is None else read_graph(self.graph, encoding=self.log_options.encoding)
         reporter.notes([*log.notes, *(graph.notes if graph else ())])
-        plan = Plan(listing=listing, rating_scale=self.rating_scale, channel=self.channel, graph=graph)
+        plan = Plan(
+            listing=listing, rating_scale=self.rating_scale, channel=self.channel, graph=graph, learner=self.learner
+        )
         return both_ways(log) if "friends" in names else log, plan
 
     def listing(self, reporter: Reporter) -> Contents | None:
@@ -104,6 +107,7 @@ class Job:
             self.rating_scale,
             self.embeddings,
             *[self.channel] * (self.channel != "direct"),  # a direct build that waits in a ledger is known without it
+            *filter(None, [self.learner]),
         ]
 
     def inputs(self) -> list[object]:

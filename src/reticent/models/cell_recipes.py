@@ -4,7 +4,7 @@ Each round is a sum of bits within the limits of one upload. A census of two cel
 much from any earlier epoch. Then come items only, and then links among the items that did best.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from reticent.privacy.halves import unit
 
 _COUNT_SHARE_WITH_STEPS = 25
 
+type Take = Callable[[Cells, int], CellTotals]
+"""The noisy total of some cells, for a share of the budget."""
+
 
 def noisy_total(readers: Readers, ids: Sequence[str], cells: Cells, curator: Curator, share: int) -> CellTotals:
     """What two servers would open. One draw of noise stands for their two halves."""
@@ -28,12 +31,9 @@ def noisy_total(readers: Readers, ids: Sequence[str], cells: Cells, curator: Cur
 
 
 class _Rounds:
-    def __init__(self, readers: Readers, ids: Sequence[str], curator: Curator) -> None:
-        self._readers, self._ids, self._curator = readers, ids, curator
-        self.audience = self.take(Cells(1), CENSUS_SHARE).audience()
-
-    def take(self, cells: Cells, share: int) -> CellTotals:
-        return noisy_total(self._readers, self._ids, cells, self._curator, share)
+    def __init__(self, take: Take, ids: Sequence[str], curator: Curator) -> None:
+        self.take, self._ids, self._curator = take, ids, curator
+        self.audience = take(Cells(1), CENSUS_SHARE).audience()
 
     def count(self, share: int, known: NoisyCounts | None = None) -> NoisyCounts:
         cells = cell_choice.for_counts(self._ids, known, self.audience, salt=self._curator.remaining)
@@ -48,7 +48,13 @@ class _Rounds:
 
 def learn(name: str, readers: Readers, ids: Sequence[str], curator: Curator) -> Learned:
     """`name` is one of `FOLDABLE`. The timely ones are given strengths that fade."""
-    rounds = _Rounds(Seen(readers, _thinned) if name in ("trending", "covisitation") else readers, ids, curator)
+    seen = Seen(readers, _thinned) if name in ("trending", "covisitation") else readers
+    return learn_from(name, lambda cells, share: noisy_total(seen, ids, cells, curator, share), ids, curator)
+
+
+def learn_from(name: str, take: Take, ids: Sequence[str], curator: Curator) -> Learned:
+    """The same, however the totals are come by. `take` must charge the curator."""
+    rounds = _Rounds(take, ids, curator)
     audience = rounds.audience
     if name in ("popularity", "trending"):
         return finish(Sums(audience, rounds.count(curator.remaining)))

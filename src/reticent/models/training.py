@@ -1,13 +1,14 @@
 """From a log in memory to a model. Nothing is read, written or charged here."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from reticent.data.graph import Graph
+from reticent.data.histories import Histories
 from reticent.data.ids import Codes, places_among
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
@@ -25,9 +26,13 @@ from reticent.models.methods.obfuscated import obfuscated
 from reticent.models.model import Model
 from reticent.models.ratings import report_likes, vote_on_scale
 from reticent.models.recipes import covisitation
+from reticent.models.sums import Learned
 from reticent.privacy.bounds import MAX_READERS
 from reticent.privacy.curator import Curator
 from reticent.progress import SILENT, Reporter
+
+type Learner = Callable[[Histories, list[str], Curator], Learned]
+"""Learns from each reader's likes among these ids, in place of the model's own way, and answers for its privacy."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,7 @@ class Plan:
     rating_scale: RatingScale | None = None
     channel: str = "direct"
     graph: Graph | None = None
+    learner: Learner | None = None
 
 
 def check_channel(channel: str, models: Iterable[str], *, has_catalog: bool) -> None:
@@ -60,7 +66,7 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
     name, kind = choice.name, choice.kind
     if not kind.learns:
         return from_catalog(plan)
-    if curator.guarantee and not kind.is_private:
+    if curator.guarantee and not (kind.is_private or plan.learner):
         raise ValueError("This model has no private form.")
     if curator.selects_items != (listing is None):
         raise ValueError("Items must come either from a catalogue or from private selection.")
@@ -81,7 +87,7 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         raise DataError("No row of the log counts as a like. Check --rating-scale, --rating and --event-weight.")
     published = listing.details.published if listing and name == "default" else None
     typical_age = None
-    if published and log.times is not None:
+    if published and log.times is not None and not plan.learner:
         typical_age = clock.age_when_read(log, np.array([*published, None], np.float64)[places], curator)
     recipe, seconds = kind.recipe, math.inf
     lately = clock.recent(log, liked, curator) if kind.is_timely or is_brief(typical_age) else None
@@ -89,7 +95,9 @@ def train(log: Interactions, plan: Plan, curator: Curator, reporter: Reporter = 
         liked, seconds, recipe = lately, clock.RECENT_SECONDS, recipe if kind.is_timely else covisitation
     elif kind.is_timely:
         liked = replace(with_order(log, liked)[0], strengths=np.ones_like(liked.strengths))
-    if plan.channel == "split":
+    if plan.learner:
+        learned = plan.learner(liked.renumber(places), ids.to_list(), curator)
+    elif plan.channel == "split":
         summed = "covisitation" if recipe is covisitation else name
         learned = cell_recipes.learn(summed, liked.renumber(places), ids.to_list(), curator)
     elif recipe and (recipe is covisitation or not kind.method):

@@ -41,6 +41,17 @@ class Guarantee:
                 raise OptionError(f"--{name} must be a positive number from {low:g} to {high:g}, not {value!r}.")
             object.__setattr__(self, name, float(value))
 
+    @classmethod
+    def asked(cls, epsilon: float | None, delta: float | None, no_privacy: bool) -> Guarantee | None:
+        """From a build's options."""
+        if not isinstance(no_privacy, bool):
+            raise OptionError("no_privacy must be True or False.")
+        if not no_privacy:
+            return cls(DEFAULT_EPSILON if epsilon is None else epsilon, DEFAULT_DELTA if delta is None else delta)
+        if epsilon is not None or delta is not None:
+            raise OptionError("--no-privacy cannot go with --epsilon or --delta.")
+        return None
+
     def and_also(self, other: Guarantee) -> Guarantee:
         """What holds for each unit of a model that was made under both."""
         if NO_READERS in (self, other):

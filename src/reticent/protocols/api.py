@@ -17,7 +17,11 @@ def simulate(protocol: str, ratings: Source, **keywords: Any) -> Report:
     """Run a protocol among the readers of a log. `keywords` are the fields of `Options`, and those for reading."""
     options = Options(**{name: keywords.pop(name) for name in NAMES if name in keywords})
     RatingScale.given(options.rating_scale)
-    module = import_module(f"reticent.protocols.{protocol_named(protocol, options).module}")
+    chosen = protocol_named(protocol, options)
+    module = import_module(f"reticent.protocols.{chosen.module}")
+    if chosen.builds:
+        built: Report = module.simulate(ratings, options, keywords)
+        return built
     reporter = Reporter(options.quiet)
     with reporter.working("Reading"):
         log = read_interactions(ratings, read_options(keywords))

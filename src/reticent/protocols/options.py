@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reticent.data.names import plain
 from reticent.errors import OptionError
+
+if TYPE_CHECKING:
+    from reticent.data.catalog import CatalogSource
+    from reticent.files import FilePath
 
 
 class Protocol(NamedTuple):
@@ -13,11 +17,16 @@ class Protocol(NamedTuple):
     """Under `reticent.protocols`. It has `simulate(log, options) -> Report`."""
     options: tuple[str, ...] = ()
     """Those that it takes besides the common ones."""
+    builds: bool = False
+    """Whether it makes a model, and so is given the log unread: `simulate(source, options, reading keywords)`."""
+
+
+_OF_A_BUILD = ("output", "catalog", "model", "epsilon", "delta", "no_privacy", "dataset", "cap", "ledger")
 
 
 PROTOCOLS: Mapping[str, Protocol] = {
-    "canny": Protocol("canny"),
-    "shared-mf": Protocol("shared_mf"),
+    "canny": Protocol("canny.simulation", (*_OF_A_BUILD, "trustees", "quorum", "absent", "rank", "rounds"), True),
+    "shared-mf": Protocol("shared_mf", ("rank", "rounds")),
     "badsha": Protocol("badsha", ("queries",)),
     "erkin": Protocol("erkin", ("queries", "threshold")),
     "berkovsky": Protocol("berkovsky", ("queries", "obfuscate", "rate", "super_peers", "asked")),
@@ -48,11 +57,30 @@ class Options:
     asked: float | None = None
     contacts: int | None = None
     give: str | None = None
+    rank: int | None = None
+    rounds: int | None = None
+    trustees: int | None = None
+    quorum: int | None = None
+    absent: int | None = None
+
+    # As in `reticent.build`.
+    output: FilePath | None = None
+    catalog: CatalogSource | None = None
+    model: str | None = None
+    epsilon: float | None = None
+    delta: float | None = None
+    no_privacy: bool = False
+    dataset: str | None = None
+    cap: float | None = None
+    ledger: FilePath | None = None
 
     def __post_init__(self) -> None:
         for name, least in {"readers": 2, "items": 2, "seed": 0, "queries": 1, "super_peers": 0, "contacts": 0}.items():
             if (value := getattr(self, name)) is not None and value < least:
                 raise OptionError(f"{flag(name)} must be {least} or more.")
+        for name, most in {"rank": 32, "rounds": 64}.items():
+            if (value := getattr(self, name)) is not None and not 1 <= value <= most:
+                raise OptionError(f"{flag(name)} must be from 1 to {most}.")
         for name in ("rate", "asked"):
             if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
                 raise OptionError(f"{flag(name)} is a share from 0 to 1, such as 0.3 for 30%.")
@@ -77,6 +105,6 @@ def protocol_named(given: str, options: Options) -> Protocol:
     protocol = PROTOCOLS[one_of(PROTOCOLS, given, "The protocol")]
     for name in NAMES:
         takers = [title for title, other in PROTOCOLS.items() if name in other.options]
-        if takers and name not in protocol.options and getattr(options, name) != getattr(Options(), name):
+        if takers and name not in protocol.options and getattr(options, name) is not getattr(Options(), name):
             raise OptionError(f"{flag(name)} goes with {' or '.join(takers)}.")
     return protocol

@@ -1,30 +1,21 @@
 """The trustees, what they promise, and how their word is checked. Every party knows all of this beforehand."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import Struct, msgpack
 
 from reticent.errors import MessageError, OptionError
 from reticent.privacy.accounting import Guarantee
 from reticent.protocols.canny import group
 from reticent.protocols.canny.group import Point
+from reticent.protocols.faults import read
 
 SITE = "site"
 MAX_TRUSTEES = 16
-
-
-class Fault(Struct, frozen=True, array_like=True):
-    party: str
-    what: str
-    why: str
-
-    def __str__(self) -> str:
-        return f"The {self.what} from {self.party} was refused: {self.why}."
 
 
 class Signed(Struct, frozen=True, array_like=True):
@@ -122,22 +113,3 @@ def check_sizes(trustees: int, quorum: int) -> None:
 
 def trustee_name(number: int) -> str:
     return f"trustee {number}"
-
-
-def read[Kind](packed: bytes, kind: type[Kind]) -> Kind:
-    try:
-        return msgpack.decode(packed, type=kind)
-    except DecodeError, UnicodeDecodeError, RecursionError:
-        raise MessageError("it is malformed") from None
-
-
-@contextmanager
-def blaming(party: str, what: str, faults: list[Fault] | None = None) -> Iterator[None]:
-    """Around the reading of one message. A bad one is noted among the `faults`; without them, it ends the run."""
-    try:
-        yield
-    except MessageError as error:
-        fault = Fault(party, what, str(error))
-        if faults is None:
-            raise MessageError(str(fault)) from None
-        faults.append(fault)

@@ -16,9 +16,10 @@ from msgspec import Struct, msgpack
 
 from reticent.errors import MessageError
 from reticent.protocols.canny import group, logs
-from reticent.protocols.canny.committee import Committee, Fault, Identity, blaming, read, trustee_name
+from reticent.protocols.canny.committee import Committee, Identity, trustee_name
 from reticent.protocols.canny.elgamal import COLUMNS
 from reticent.protocols.canny.group import BASE, ORDER, Point
+from reticent.protocols.faults import Fault, blaming, read
 
 
 class Dealing(Struct, frozen=True, array_like=True):

@@ -9,10 +9,11 @@ from reticent.errors import MessageError
 from reticent.privacy.curator import WHOLE_BUDGET
 from reticent.protocols.canny import bounds, group
 from reticent.protocols.canny.bounds import Bounds, Equation, Sealed
-from reticent.protocols.canny.committee import Committee, Fault, blaming, read, trustee_name
+from reticent.protocols.canny.committee import Committee, trustee_name
 from reticent.protocols.canny.elgamal import COLUMNS, Ciphertext
 from reticent.protocols.canny.noise import Noise
 from reticent.protocols.canny.queries import Query
+from reticent.protocols.faults import Fault, blaming, read
 
 _CHECKED_AT_ONCE = 32
 _FALSE_PROOF = "it is not proved to be in bounds"

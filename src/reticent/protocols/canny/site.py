@@ -1,7 +1,7 @@
 """The site's part. It asks, passes messages on and combines decryption shares, and nobody has to trust it.
 
 Once:        trustees deal shares of a key, and complain of false ones (`keys`).
-Each round:  1. A quorum of trustees signs the site's request, which names the key, the query and its part of the budget.
+Each round:  1. A quorum of trustees signs the site's request, which names the key, a query and a part of the budget.
              2. Readers send encrypted answers, and trustees encrypted noise, each proved to be in bounds (`bounds`).
              3. Each trustee checks every proof, adds up what passes, and signs the total (`rounds`).
              4. Shown that a quorum signed the same total, each sends its decryption share, with a proof (`elgamal`).
@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from reticent.errors import MessageError
 from reticent.protocols.canny import elgamal, group
-from reticent.protocols.canny.committee import Committee, Fault, blaming, read, trustee_name
+from reticent.protocols.canny.committee import Committee, trustee_name
 from reticent.protocols.canny.keys import Ceremony, PublicKey
 from reticent.protocols.canny.rounds import Entry, Request, Round, Tally
+from reticent.protocols.faults import Fault, blaming, read
 from reticent.protocols.parties import Link
 
 

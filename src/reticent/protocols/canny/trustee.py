@@ -6,9 +6,10 @@ from msgspec import msgpack
 
 from reticent.errors import MessageError
 from reticent.protocols.canny import bounds, elgamal, keys
-from reticent.protocols.canny.committee import SITE, Committee, Identity, blaming, read
+from reticent.protocols.canny.committee import SITE, Committee, Identity
 from reticent.protocols.canny.group import Point
 from reticent.protocols.canny.rounds import Adder, Entry, Round
+from reticent.protocols.faults import blaming, read
 from reticent.protocols.parties import Link
 
 
@@ -53,9 +54,8 @@ class Trustee:
         if (votes := await link.listen("votes", SITE, patience=1)) is None:
             return self
         with blaming(SITE, "total"):
-            if self.committee.agreed(current.context("tally"), read(votes.body, dict[int, bytes])) != msgpack.encode(
-                tally
-            ):
+            agreed = self.committee.agreed(current.context("tally"), read(votes.body, dict[int, bytes]))
+            if agreed != msgpack.encode(tally):
                 raise MessageError("it is not the one that this trustee added up")
             if current.noise.scale and tally.draws < self.committee.quorum:
                 raise MessageError("it holds too little noise")
