@@ -15,6 +15,9 @@ from reticent.errors import OutputError
 
 type FilePath = str | os.PathLike[str]
 
+SQLITE_DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON"
+"""Without the first a power cut can bring back the journal, and undo a commit. macOS flushes only with the second."""
+
 NOT_DATA = re.compile(r"(^|/)([._]|~\$|(readme|license|licence)(\.\w+)?$)", re.IGNORECASE)
 
 

@@ -81,6 +81,17 @@ def test_a_deployment_is_described_and_left_as_it_was(run, tmp_path):
     assert "A --relay hides it" in (tmp_path / "out.html").read_text("utf-8")
 
 
+def test_a_deployment_on_postgresql_is_described(run, start, postgres):
+    site = start(database=postgres)
+    site.store([SPORT[:3]] * 3)
+    site.next_day()
+    site.store([SPORT[:2]] * 5)
+    words = "log.csv", "--model", "none", "--state", "state", "--json"
+    found = json.loads(run(*words, "--database", postgres)[1])["deployment"]
+    assert (found["held"], found["budget"]["epochs"]) == (5, 1)
+    assert "name it with --database" in run(*words)[2]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

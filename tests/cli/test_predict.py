@@ -81,6 +81,17 @@ def test_strangers_and_unknown_items_are_predicted_and_counted_and_ids_stay_text
     assert "does not know: 1 of 2" in notes
 
 
+@pytest.mark.parametrize("row", [",3", "3,", "-,3"])
+def test_a_pair_that_lacks_an_id_is_named_and_an_empty_row_passed_over(run, tmp_path, row):
+    run("build ratings.csv -o m --no-privacy --model svd")
+    (tmp_path / "new.csv").write_text("user,item\n1,3\n,\n2,3\n")
+    out, notes = run("predict m --histories ratings.csv --pairs new.csv")
+    assert len(out.splitlines()) == 3
+    assert "Pairs: Read the user" in notes
+    (tmp_path / "new.csv").write_text(f"user,item\n1,3\n{row}\n2,3\n")
+    assert "new.csv, line 3" in run("predict m --histories ratings.csv --pairs new.csv", 2).err
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

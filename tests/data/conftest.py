@@ -19,9 +19,9 @@ def save(tmp_path):
 def read(save):
     """Read a log given as a file's content or as any source."""
 
-    def read(source, need_time=False, **options):
+    def read(source, need_time=False, want_time=False, **options):
         source = save(source) if isinstance(source, str | bytes) else source
-        return read_interactions(source, ReadOptions(**options), need_time=need_time)
+        return read_interactions(source, ReadOptions(**options), need_time=need_time, want_time=want_time)
 
     return read
 

@@ -22,6 +22,8 @@ def timed(*times):
         *("2024-03-15 14:30", "2024-03-15T14:30:00Z", "2024-03-15T16:30:00.000+02:00", "2024-03-15 14:30:00 UTC"),
         *("2024/03/15 14:30:00", "15.03.2024 14:30", "15/03/2024 14:30", "3/15/2024 2:30:00 PM", "15-03-2024 14:30"),
         *("15 Mar 2024 14:30", "March 15, 2024 2:30 PM", "Fri, 15 Mar 2024 14:30:00 GMT", "15/Mar/2024:09:30:00 -0500"),
+        "2024/03/15 14:30".translate({code: code + 0xFEE0 for code in range(33, 127)}),
+        "3/15/2024 2:30\N{NARROW NO-BREAK SPACE}PM",
     ],
 )
 def test_spellings_of_one_moment(read, written):
@@ -52,6 +54,13 @@ def test_an_unclear_time_stops_only_what_needs_it(read, written, time_format, me
         read(timed(written), need_time=True)
     assert len(read(timed(written)).items) == 1
     assert read(timed(written), time_format=time_format).times.tolist() == [meant.timestamp() * 1000]
+
+
+def test_a_spreadsheets_days_are_not_taken_for_seconds_where_gaps_count(read):
+    with pytest.raises(DataError, match="--time-format excel"):
+        read(timed(45366, 45367.5), want_time=True)
+    assert read(timed(45366), want_time=True, time_format="excel").times.tolist() == [MIDNIGHT]
+    assert read(timed(1, 45366), want_time=True).times.tolist() == [1000, 45_366_000]
 
 
 def test_a_date_with_two_readings_is_settled_by_the_file_only_for_evaluation(read):

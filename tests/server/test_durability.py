@@ -143,3 +143,11 @@ def test_two_replicas_publish_one_model_for_each_epoch(serve, postgres, start):
     with start("a", database=postgres, keys=str(replicas[0]._folder / "keys"), epsilon=EXACT).state.reading() as site:
         stored = site.db.execute(select(releases.c.epoch, releases.c.totals).order_by("number")).all()
     assert [(epoch, Totals.decode(totals).epochs) for epoch, totals in stored[1:]] == [(n, n) for n in (1, 2, 3, 4)]
+
+
+def test_postgresql_is_told_to_miss_a_replica_that_has_gone(start, postgres):
+    with start(database=postgres).state.database.reading() as db:
+        changed = set(db.exec_driver_sql("SELECT name FROM pg_settings WHERE source = 'session'").scalars())
+        asked = db.connection.driver_connection.info.get_parameters()
+    assert {"tcp_keepalives_idle", "tcp_keepalives_interval", "tcp_keepalives_count"} <= changed
+    assert asked["keepalives_idle"] == "30"

@@ -182,6 +182,21 @@ def test_a_full_relay_refuses_until_there_is_room(start_relay, monkeypatch, limi
     wait_for(lambda: http.post("/", content=bytes(900)).status_code == 200)
 
 
+@pytest.mark.parametrize(("limit", "value"), [("relay.MAX_REQUESTS", 2), ("limits.MAX_HELD_BYTES", 1000)])
+def test_the_slowest_sender_gives_way_when_the_relay_is_full(start_relay, monkeypatch, limit, value):
+    monkeypatch.setattr(f"reticent.server.{limit}", value)
+    monkeypatch.setattr("reticent.server.limits.PATIENCE_SECONDS", 0)
+    http = start_relay()
+    with begin_upload(http, 600, bytes(500)) as older:
+        assert http.post("/", content=b"x").status_code == 200
+        with begin_upload(http, 500, bytes(400)) as newer:
+            assert http.get("/health").status_code == 200
+            assert http.post("/", content=bytes(300)).status_code == 200
+            assert older.recv(12).endswith(b"503")
+            newer.sendall(bytes(100))
+            assert newer.recv(12).endswith(b"200")
+
+
 def test_requests_take_turns_at_the_gateway(start_relay, gateway, monkeypatch):
     monkeypatch.setattr(relay, "MAX_FORWARDS", 2)
     http = start_relay()

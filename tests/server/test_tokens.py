@@ -98,6 +98,7 @@ def test_a_login_gives_each_reader_one_token_an_epoch(start):
     for headers in paid, {"Reticent-Reader": "a"}, site.token | {"Reticent-Reader": "a"}, vouching(site, ""):
         assert ask(request, headers).status_code == 403
     assert ask(request[:-1], vouching(site, "a")).status_code == 422
+    assert ask(request + b"\0", vouching(site, "a")).status_code == 422
     response = ask(request, vouching(site, "reader-a")).content
     assert ask(request, vouching(site, "reader-a")).content == response
     assert [ask(other, vouching(site, reader)).status_code for reader in ("reader-a", "b")] == [429, 200]
@@ -146,6 +147,7 @@ def test_the_gateway_answers_only_what_a_device_may_ask(start_relayed):
     for method, path in ("GET", "/v1/admin/status"), ("POST", "/v1/tokens"), ("GET", "/v1/model"):
         assert inner(bhttp.Request(method, "https", "", path, tuple(site.token.items())).encode()) == 404
     assert inner(b"\xff") == 400
+    assert inner(bhttp.Request("GET", "https", "", "/v1/epochs/open", (("Expect", "100-Continue"),)).encode()) == 417
     assert inner(bhttp.Request("POST", "https", "", "/v1/epochs/1/contributions", (), bytes(300_000)).encode()) == 413
     sealed, _ = ohttp.encapsulate(config, b"")
     assert [outer(b"").status_code, outer(sealed[:-1]).status_code, outer(sealed, "text/plain").status_code] == [

@@ -16,8 +16,6 @@ from reticent.data.times import UnclearTimeError
 from reticent.errors import DataError, OptionError
 from reticent.progress import Reporter
 
-_SPREADSHEET_DAYS = (30_000_000, 60_000_000)  # 1982 to 2064, once taken for seconds
-
 
 @dataclass(frozen=True, repr=False)
 class Inputs:
@@ -75,11 +73,7 @@ def _read_log(source: Source, options: ReadOptions) -> Interactions:
     log = read_interactions(source, options, want_time=True)
     if log.times is None or options.time_format is not None:
         return log
-    if (known := log.times[log.times != 0]).size and _SPREADSHEET_DAYS[
-        0
-    ] <= known.min() <= known.max() <= _SPREADSHEET_DAYS[1]:
-        raise UnclearTimeError("The times may be a spreadsheet's days. Say --time-format excel, or s.")
-    if len(known) < len(log.times):
+    if not log.times.all():
         with suppress(DataError):  # the log's notes already name the rows with no clear time
             dated = read_interactions(source, options, need_time=True)
             return dated if len(dated.users) == len(log.users) else log

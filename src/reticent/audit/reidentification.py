@@ -52,6 +52,9 @@ class _Clue(NamedTuple):
     dated: NDArray[np.float64]
     undated: NDArray[np.float64]
 
+    def __repr__(self) -> str:
+        return f"Clue({len(self.readers):,} readers)"
+
 
 def reidentification(records: Records, seed: int) -> Outcome:
     scores = np.zeros(len(records))

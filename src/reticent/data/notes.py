@@ -8,6 +8,8 @@ import polars as pl
 from reticent.errors import DataError
 
 PLACES_SHOWN = 5
+LEFT_OUT = ("Dropped ", "Skipped ")
+"""How a note begins that tells of rows which were not read."""
 
 
 class Notes:

@@ -10,6 +10,7 @@ from reticent.data.events import holds_events
 from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions
 from reticent.data.table import Table
+from reticent.data.times import refuse_spreadsheet_days
 from reticent.errors import DataError
 
 Roles = dict[str, int]
@@ -42,6 +43,8 @@ def choose_roles(
         )
     if not (need_time or want_time or "rating" in roles or "event" in roles):
         roles.pop("time", None)
+    if want_time and "time" in roles and options.time_format is None:
+        refuse_spreadsheet_days(_sample(table, roles["time"]).cast(pl.Float64, strict=False), table.name)
 
     user, *others = (f"{role}: {describe(table, roles[role], choices[role])}" for role in names.LOG if role in roles)
     lead = "No header, so columns go by position. " if table.header is None else ""

@@ -1,5 +1,7 @@
 """Times as people write them, as Unix milliseconds. A time with no zone is UTC."""
 
+from unicodedata import normalize
+
 import polars as pl
 
 from reticent.errors import DataError
@@ -33,9 +35,11 @@ def parse_times(column: pl.Series, time_format: str | None, table: str, *, each_
         raise UnclearTimeError(f"The time column of {table} holds neither dates nor numbers. Name another with --time.")
 
     text = column.cast(pl.String).str.strip_chars()
+    if text.str.contains(r"[^\x00-\x7f]").any():  # full-width digits, or the narrow space that Apple puts before PM
+        text = text.str.normalize("NFKC")
     if time_format not in (None, *_MILLISECONDS):
         try:
-            return _from_pattern(text, str(time_format))
+            return _from_pattern(text, normalize("NFKC", str(time_format)))
         except pl.exceptions.PolarsError:
             raise DataError("--time-format must be s, ms, us, ns, excel or a pattern such as %d/%m/%Y %H:%M.") from None
     numbers = text.cast(pl.Float64, strict=False)
@@ -45,10 +49,15 @@ def parse_times(column: pl.Series, time_format: str | None, table: str, *, each_
     return times
 
 
-def _from_numbers(numbers: pl.Series, unit: str | None, table: str, each_alone: bool) -> pl.Series:
-    # Taken for seconds, a spreadsheet's days still fall in the right order.
-    if unit is None and not each_alone and numbers.count() and numbers.is_between(*_EXCEL_DAYS_1982_TO_2064).all():
+def refuse_spreadsheet_days(numbers: pl.Series, table: str) -> None:
+    """Taken for seconds they fall in the right order, but all in one sitting in 1970."""
+    if numbers.count() and numbers.is_between(*_EXCEL_DAYS_1982_TO_2064).all():
         raise UnclearTimeError(f"The times in {table} may be a spreadsheet's days. Say --time-format excel, or s.")
+
+
+def _from_numbers(numbers: pl.Series, unit: str | None, table: str, each_alone: bool) -> pl.Series:
+    if unit is None and not each_alone:
+        refuse_spreadsheet_days(numbers, table)
     number = pl.first() - (_EXCEL_DAYS_TO_1970 if unit == "excel" else 0)
     # From 1973 to 5138, the size of a Unix time tells its unit.
     by_size = pl.when(number < 1e11).then(1e3).when(number < 1e14).then(1.0).when(number < 1e17).then(1e-3)

@@ -9,6 +9,7 @@ import msgspec
 
 from reticent.device.events import Event
 from reticent.errors import StateError
+from reticent.files import SQLITE_DURABLE
 
 FILE = "device.sqlite"
 OF_THE_DEVICE = ""
@@ -37,7 +38,9 @@ def transaction(folder: Path) -> Iterator[sqlite3.Connection]:
         if not (path := folder / FILE).exists():
             path.touch(mode=0o600)
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db, db:
-            db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; BEGIN IMMEDIATE")
+            # VACUUM would otherwise copy the history to the system's temporary folder.
+            db.executescript(f"{SQLITE_DURABLE}; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
+            db.execute("BEGIN IMMEDIATE")
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version > _VERSION:
                 raise StateError(f"{folder} was written by a newer Reticent. Upgrade to use it.")

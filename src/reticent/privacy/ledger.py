@@ -15,6 +15,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from reticent.errors import BudgetError, OptionError
+from reticent.files import SQLITE_DURABLE
 from reticent.privacy.accounting import Cost, composed, passes_cap
 
 _VERSION = 1
@@ -107,6 +108,7 @@ class Ledger:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path.absolute(), timeout=60, isolation_level=None)) as db, db:
+                db.executescript(SQLITE_DURABLE)
                 db.execute("BEGIN IMMEDIATE")  # two builds must not both see room under the cap
                 (version,) = db.execute("PRAGMA user_version").fetchone()
                 if version > _VERSION:

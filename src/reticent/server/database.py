@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,15 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from reticent.errors import OptionError, StateError
+from reticent.files import SQLITE_DURABLE
 
 _WRITE_LOCK, _FIRST_TASK_LOCK = 0x5245_5449_0001, 0x5245_5450_0000_0000
+# By default each end takes two hours to miss the other, and a replica whose machine has gone holds its locks that long.
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 
 
 class Database:
@@ -25,12 +29,11 @@ class Database:
 
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        patience: dict[str, Any] = {"timeout": 60} if self.is_sqlite else {"connect_timeout": 10}
+        patience: dict[str, Any] = {"timeout": 60} if self.is_sqlite else {"connect_timeout": 10} | _KEEPALIVES
         self._engine = create_engine(url, hide_parameters=True, pool_pre_ping=not self.is_sqlite, connect_args=patience)
         # SQLite's own lock makes waiters sleep and retry, and a steady stream of uploads would starve them.
         self._turn = threading.Lock() if self.is_sqlite else nullcontext()
-        if self.is_sqlite:
-            event.listen(self._engine, "connect", _prepare_sqlite)
+        event.listen(self._engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres)
 
     @classmethod
     def at(cls, url: str | None, state: Path) -> Database:
@@ -107,6 +110,10 @@ class Database:
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # or the driver would begin transactions itself, too late to lock
-    connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216"
-    )
+    connection.executescript(f"PRAGMA journal_mode = WAL; {SQLITE_DURABLE}; PRAGMA journal_size_limit = 16777216")
+
+
+def _prepare_postgres(connection: DBAPIConnection, _: object) -> None:
+    with closing(connection.cursor()) as cursor:
+        cursor.execute("; ".join(f"SET tcp_{name} = {value}" for name, value in _KEEPALIVES.items()))
+    connection.commit()

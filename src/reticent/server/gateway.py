@@ -82,6 +82,8 @@ class ObliviousGateway:
             request = bhttp.Request.decode(inner)
         except MessageError as error:
             return refusal(Refused(400, "invalid", str(error)))
+        if any(name == "expect" and "100-continue" in value.lower() for name, value in request.headers):
+            return refusal(Refused(417, "invalid", "An encapsulated request cannot expect 100-continue."))
         if (request.method, request.path) == ("GET", OPEN_EPOCH_PATH):
             return await self._open_epoch()
         if (route := self._intake.route(request.method, request.path)) is None:

@@ -1,6 +1,7 @@
 """Handing out Privacy Pass tokens. The server signs blindly, and so does not know a token when it is spent."""
 
 import secrets
+from http import HTTPStatus
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -45,7 +46,12 @@ class Issuing:
             if tokens.work_bits is None:
                 raise Refused(403, "login", "Tokens come only through the site's login.")
             self._limit.admit(request.client.host if request.client else "")
-        body = await read_body(request.scope, request.receive, REQUEST_BYTES)
+        try:
+            body = await read_body(request.scope, request.receive, REQUEST_BYTES)
+        except Refused as refused:
+            if refused.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+                refused.status = HTTPStatus.UNPROCESSABLE_CONTENT  # what RFC 9578 asks for any wrong size
+            raise
         if reader is None and not work.check(body, tokens.work_bits or 0, request.headers.get(work.WORK_HEADER, "")):
             raise Refused(403, "work", f"A token costs {tokens.work_bits} bits of work, given as {work.WORK_HEADER}.")
         return Response(await run_in_threadpool(self._sign, epoch, body, reader), 200, NEVER_CACHED, RESPONSE_TYPE)

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv6Address
+from itertools import takewhile
 from typing import Self
 
 from starlette.types import Message, Receive, Scope
@@ -14,6 +15,8 @@ BODY_SECONDS = 20
 SLOW_BODY_SECONDS = 120
 """For a report, whose megabyte may come over a slow line."""
 MAX_HELD_BYTES = 128 << 20
+PATIENCE_SECONDS = 5
+"""A body that has been arriving for longer gives way when there is no room."""
 
 _COUNTERS = 1 << 18
 _LOOPBACK = ("127.0.0.1", "::1")
@@ -58,30 +61,59 @@ class Room:
 
     def __init__(self) -> None:
         self.held = 0
+        self.lodgers: dict[_Lodger, None] = {}
+        """Oldest first."""
 
     def for_request(self, receive: Receive) -> _Lodger:
         return _Lodger(self, receive)
+
+    def evict_slowest(self, *, for_bytes: bool = False) -> bool:
+        """Or a few senders that never finish would keep everyone out. False if none has had its time."""
+        latest = time.monotonic() - PATIENCE_SECONDS
+        for lodger in takewhile(lambda each: each.began <= latest, self.lodgers):
+            if lodger.waiting and not lodger.waiting.expired() and (lodger.held or not for_bytes):
+                lodger.waiting.reschedule(0)
+                lodger.leave()
+                return True
+        return False
 
 
 class _Lodger:
     """Stands in for `receive` until its block ends."""
 
     def __init__(self, room: Room, receive: Receive) -> None:
-        self._room, self._receive, self._held = room, receive, 0
+        self._room, self._receive = room, receive
+        self.held, self.began = 0, time.monotonic()
+        self.waiting: asyncio.Timeout | None = None
+        """Set while it waits for its sender."""
 
     def __enter__(self) -> Self:
+        self._room.lodgers[self] = None
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._room.held -= self._held
+        self.leave()
+
+    def leave(self) -> None:
+        self.hold(-self.held)
+        self._room.lodgers.pop(self, None)
 
     def hold(self, size: int) -> None:
-        self._held, self._room.held = self._held + size, self._room.held + size
+        self.held, self._room.held = self.held + size, self._room.held + size
 
     async def __call__(self) -> Message:
-        self.hold(len((message := await self._receive()).get("body", b"")))
-        if self._room.held > MAX_HELD_BYTES:
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None) as self.waiting:
+                    message = await self._receive()
+        finally:
+            self.waiting = None
+        if self not in self._room.lodgers:
             raise busy()
+        self.hold(len(message.get("body", b"")))
+        while self._room.held > MAX_HELD_BYTES:
+            if not self._room.evict_slowest(for_bytes=True):
+                raise busy()
         return message
 
 

@@ -68,20 +68,16 @@ class Relay:
         # Not a client, which would add headers and keep cookies. This neither retries nor follows a redirect.
         self._transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS))
         self._forwards = asyncio.Semaphore(MAX_FORWARDS)
-        self._requests, self._room = 0, Room()
+        self._room = Room()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._requests += 1
-        try:
-            with self._room.for_request(receive) as lodger:
-                try:
-                    reply = await self._answer(scope, lodger)
-                except Refused as refused:
-                    reply = refusal(refused)
-                lodger.hold(len(reply.body))
-                await _deliver(reply, send)
-        finally:
-            self._requests -= 1
+        with self._room.for_request(receive) as lodger:
+            try:
+                reply = await self._answer(scope, lodger)
+            except Refused as refused:
+                reply = refusal(refused)
+            lodger.hold(len(reply.body))
+            await _deliver(reply, send)
 
     async def _answer(self, scope: Scope, receive: Receive) -> Response:
         """Any path will do, so that a proxy in front need not rewrite it."""
@@ -94,7 +90,7 @@ class Relay:
         if Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower() != REQUEST_TYPE:
             raise Refused(415, "invalid", f"The content type must be {REQUEST_TYPE}.")
         self._limit.admit(scope["client"][0] if scope["client"] else "")
-        if self._requests > MAX_REQUESTS:
+        if len(self._room.lodgers) > MAX_REQUESTS and not self._room.evict_slowest():
             raise busy()
         if not (body := await read_body(scope, receive, MAX_BYTES, CLIENT_SECONDS)):
             raise Refused(400, "invalid", "The body is empty.")

@@ -20,6 +20,9 @@ class Block(NamedTuple):
     cores: Floats
     """For every account, the greatest w such that it is in a block where each node weighs w or more."""
 
+    def __repr__(self) -> str:
+        return f"Block({len(self.accounts):,} accounts, {len(self.items):,} items)"
+
 
 def dense_blocks(profiles: Profiles) -> Iterator[Block]:
     """Each is sought once the edges of those before it are gone."""
