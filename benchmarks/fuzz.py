@@ -181,7 +181,7 @@ def mutated(data: bytes, most: int, seed: int) -> bytes:
 def instrument() -> None:
     """Not all that is imported, since Numba cannot compile instrumented code."""
     for name, module in list(sys.modules.items()):
-        if re.match(r"reticent\.(wire\.(?!prio3\.kernels)|server\.in|aggregation\.|models\.file)", name):
+        if re.match(r"reticent\.(wire\.(?!prio3\.kernels)|server\.in|aggregation\.|models\.(?!.*kernels))", name):
             for owner in (module, *(each for each in vars(module).values() if inspect.isclass(each))):
                 for member in vars(owner).values():
                     function = getattr(member, "__func__", member)
@@ -210,7 +210,7 @@ def main() -> None:
 
     instrument()
     warnings.simplefilter("error", RuntimeWarning)
-    atheris.Setup([sys.argv[0], *sys.argv[2:]], watched, custom_mutator=mutated)
+    atheris.Setup([sys.argv[0], "-keep_seed=1", *sys.argv[2:]], watched, custom_mutator=mutated)
     atheris.Fuzz()
 
 

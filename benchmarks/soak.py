@@ -23,6 +23,7 @@ import reticent
 from harness import ServerProcess, free_port, wait_for
 
 IDS = [f"article-{number}" for number in range(100)]
+SUMMED = ("published", "quiet")
 DEVICES_AT_ONCE, SECONDS_BETWEEN_RESTARTS, MOST_GROWTH = 3, 8, 1.15
 
 
@@ -54,7 +55,7 @@ class Deployment:
     def note_counts(self) -> int:
         """Gives the number of the open epoch."""
         epochs = self.servers["first"].status["epochs"]
-        self.counted |= {each["number"]: each["contributions"] for each in epochs if each["state"] == "published"}
+        self.counted |= {each["number"]: each["contributions"] for each in epochs if each["state"] in SUMMED}
         return epochs[0]["number"]
 
     def megabytes(self) -> list[int]:
@@ -111,7 +112,7 @@ def main(restarting: float = 150, calm: float = 120) -> None:
 
     acknowledged, unsure = sum((each for each, _ in results), Counter()), sum(each for _, each in results)
     lost, extra = (acknowledged - Counter(site.counted)).total(), (Counter(site.counted) - acknowledged).total()
-    print_heading("Epochs", *restarts, "Acknowledged", "Of those, lost", "Left unanswered", "Counted beyond")
+    print_heading("Epochs", *restarts, "Acknowledged", "Of those, lost", "Gave up", "Counted beyond")
     print_row(len(site.counted), *restarts.values(), acknowledged.total(), lost, unsure, extra)
     print_heading("MB, by seconds since the last restart", *site.servers)
     for quarter, sizes in enumerate(memory, 1):

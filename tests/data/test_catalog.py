@@ -89,3 +89,8 @@ def test_an_empty_catalogue_is_refused(save):
     for source in ([], save("item\n")):
         with pytest.raises(DataError, match="no rows"):
             read_catalog(source)
+
+
+@pytest.mark.parametrize(("last", "ids"), [("Total,,7", ["a", "b"]), ("total,A total eclipse,7", ["a", "b", "total"])])
+def test_a_row_of_totals_is_no_item(save, last, ids):
+    assert read_catalog(save(f"item,title,price\na,One,3\nb,Two,4\n{last}\n")).ids == ids

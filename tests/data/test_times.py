@@ -4,6 +4,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from reticent.data.dated import read_dated
+from reticent.data.options import ReadOptions
 from reticent.errors import DataError
 
 MOMENT = datetime(2024, 3, 15, 14, 30, tzinfo=UTC)
@@ -83,3 +85,13 @@ def test_times_are_read_only_when_they_matter(read):
     assert read(f"user,item,time\nu,a,{MS}\n").times is None
     with pytest.raises(DataError, match="no time column"):
         read("user,item\nu,a\n", need_time=True)
+
+
+def test_a_tool_that_is_not_private_lets_the_file_settle_its_dates(save):
+    log = read_dated(save(timed("03/04/2024", "15/03/2024")), ReadOptions())
+    assert log.times.tolist() == [MIDNIGHT + 19 * 86_400_000, MIDNIGHT]
+
+
+def test_a_rating_may_be_typed_in_full_width_and_an_id_stays_as_typed(read):
+    log = read("user,item,rating\nu,\uff14,\uff14\uff0e\uff15\nu,4,3\n")
+    assert (log.ratings.tolist(), log.item_ids.to_list()) == ([4.5, 3], ["\uff14", "4"])

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from reticent.audit.records import in_order
 from reticent.audit.tables import People, Sheet, read_people
-from reticent.data.interactions import Interactions, read_interactions
+from reticent.data.dated import read_dated
+from reticent.data.interactions import Interactions
 from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions
 from reticent.data.people import Column
@@ -42,18 +43,18 @@ def read_inputs(
     )
     log, sheet, found = None, None, People(None, [], [])
     if people is not None:
-        log, sheet = _read_log(source, options), Sheet.beside(people, options.encoding, chosen)
+        log, sheet = read_dated(source, options), Sheet.beside(people, options.encoding, chosen)
         same_name = options.user if options.user in (sheet.table.header or []) else None
         found = read_people(sheet, sheet.id_place(same_name), quasi, attributes, notes, guess=True)
     elif chosen:
         sheet = Sheet.of(source, own, chosen)
         if sheet.is_log or options.item is not None:
-            log = _read_log(source, options)
+            log = read_dated(source, options)
         id_place = sheet.id_place(options.user) if log or options.user else None
         found = read_people(sheet, id_place, quasi, attributes, notes, guess=False)
     else:
         try:
-            log = _read_log(source, options)
+            log = read_dated(source, options)
         except DataError as error:
             with suppress(DataError):
                 sheet = Sheet.of(source, own, [])
@@ -66,18 +67,6 @@ def read_inputs(
     names = None if register is None else _register(register, options.encoding, found.quasi, notes)
     reporter.notes([*(log.notes if log else ()), *notes.all()])
     return Inputs(log and in_order(log), found, names)
-
-
-def _read_log(source: Source, options: ReadOptions) -> Interactions:
-    """A build reads each date alone, and so cannot tell a day from a month. Here that would understate the risk."""
-    log = read_interactions(source, options, want_time=True)
-    if log.times is None or options.time_format is not None:
-        return log
-    if not log.times.all():
-        with suppress(DataError):  # the log's notes already name the rows with no clear time
-            dated = read_interactions(source, options, need_time=True)
-            return dated if len(dated.users) == len(log.users) else log
-    return log
 
 
 def _register(source: Source, encoding: str, quasi: list[Column], notes: Notes) -> list[Column]:

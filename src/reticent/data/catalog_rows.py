@@ -15,6 +15,7 @@ from reticent.data.ids import encode, is_garbled
 from reticent.data.markup import MAX_TEXT_CHARACTERS, one_line, plain_text
 from reticent.data.notes import Notes
 from reticent.data.options import CATALOG_ROLES, CatalogOptions
+from reticent.data.people_rows import TOTAL
 from reticent.data.prices import parse_prices
 from reticent.data.table import LINE, Table
 from reticent.errors import DataError
@@ -37,6 +38,9 @@ def read_rows(table: Table, options: CatalogOptions, notes: Notes) -> pl.DataFra
         text = encode(frame[str(at)], table.name, is_address=role == "item" and is_address(table, at))
         frame = frame.with_columns(text.values.gather(text.codes).alias(role))
     frame = frame.filter(pl.any_horizontal(pl.col(basic).is_not_null()))
+    if _ends_with_totals(frame):
+        notes.say(f"Passed over the totals that end {table.name}.")
+        frame = frame[:-1]
     unusable = is_garbled(frame["item"]).fill_null(True) | (frame["item"] == "-")  # a dash stands for an empty cell
     notes.malformed("of the catalogue with no usable id", table.name, table.unit, frame[LINE].filter(unusable))
     frame = frame.filter(~unusable)
@@ -52,6 +56,13 @@ def read_rows(table: Table, options: CatalogOptions, notes: Notes) -> pl.DataFra
                 raise DataError(fault) from None
             notes.say(f"Left unread: {fault}")
     return rows.with_columns(pl.lit((Origin.FIXED if is_merchandise else Origin.TABLE).value).alias(ORIGIN))
+
+
+def _ends_with_totals(frame: pl.DataFrame) -> bool:
+    """An item may be called "total" too, but it then has a title as the others do."""
+    if "title" not in frame or len(frame) < 2:
+        return False
+    return frame["title"][-1] is None and frame["title"][-2] is not None and bool(TOTAL.fullmatch(frame["item"][-1]))
 
 
 class _Reader:

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import polars as pl
 
-from reticent.data.table import LINE
+from reticent.data.table import LINE, plain_digits
 
 
 def packed(batches: Iterable[pl.DataFrame], roles: Mapping[str, int]) -> pl.DataFrame:
@@ -13,7 +13,10 @@ def packed(batches: Iterable[pl.DataFrame], roles: Mapping[str, int]) -> pl.Data
     text_types = {role: pl.String() if role == "time" else pl.Categorical(pl.Categories.random()) for role in roles}
 
     def pack(batch: pl.DataFrame) -> pl.DataFrame:
-        columns = {role: _pack(batch[str(position)], text_types[role]) for role, position in roles.items()}
+        cells = {role: batch[str(position)] for role, position in roles.items()}
+        if "rating" in cells and cells["rating"].dtype == pl.String:
+            cells["rating"] = plain_digits(cells["rating"])
+        columns = {role: _pack(column, text_types[role]) for role, column in cells.items()}
         return pl.DataFrame({LINE: batch[LINE], **columns})
 
     pending: list[Future[pl.DataFrame]] = []

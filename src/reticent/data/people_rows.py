@@ -15,7 +15,7 @@ _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?")  # not "
 _PERSON_ID = "(patient|person|user|customer|client|employee|member|student|respondent|participant|subject)?id"
 _EDGE = 20  # rows at each end that are looked at whole
 _NUMBER = re.compile(r"\W*\d")
-_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
+TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
 _FOOTNOTE = re.compile(r"(?i)(sources?|notes?):")
 _UNIT = re.compile(
     r"(?i)[(\[]?(in )?([$€£¥%]|usd|eur|gbp|y|yrs?|(year|month|week|day|hour|minute|second)s?|min|h|m?s|[kmµ]?g|lbs?"
@@ -84,7 +84,7 @@ def _are_units(row: list[str], below: list[list[str]], keep_blank: bool) -> bool
 def _is_closing(row: list[str]) -> bool:
     """A person's first cell may say "total" too, but other words then follow it."""
     label, rest = row[0], list(filter(None, row[1:]))
-    return all(map(_NUMBER.match, rest)) if _TOTAL.fullmatch(label) else bool(_FOOTNOTE.match(label)) and not rest
+    return all(map(_NUMBER.match, rest)) if TOTAL.fullmatch(label) else bool(_FOOTNOTE.match(label)) and not rest
 
 
 def _filled(rows: pl.DataFrame) -> pl.DataFrame:

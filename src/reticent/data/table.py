@@ -53,3 +53,8 @@ class Dialect:
 
 def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
     return pl.DataFrame(rows, schema={str(position): pl.String for position in range(width)}, orient="row")
+
+
+def plain_digits(text: pl.Series) -> pl.Series:
+    """Numbers and dates may be typed in full width, or with a narrow space before PM."""
+    return text if text.str.len_bytes().equals(text.str.len_chars()) else text.str.normalize("NFKC")

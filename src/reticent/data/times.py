@@ -4,6 +4,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from reticent.data.table import plain_digits
 from reticent.errors import DataError
 
 _MILLISECONDS = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6, "excel": 86_400_000.0}
@@ -34,9 +35,7 @@ def parse_times(column: pl.Series, time_format: str | None, table: str, *, each_
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
         raise UnclearTimeError(f"The time column of {table} holds neither dates nor numbers. Name another with --time.")
 
-    text = column.cast(pl.String).str.strip_chars()
-    if text.str.contains(r"[^\x00-\x7f]").any():  # full-width digits, or the narrow space that Apple puts before PM
-        text = text.str.normalize("NFKC")
+    text = plain_digits(column.cast(pl.String)).str.strip_chars()
     if time_format not in (None, *_MILLISECONDS):
         try:
             return _from_pattern(text, normalize("NFKC", str(time_format)))

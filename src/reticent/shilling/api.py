@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.data.interactions import Interactions, Source, read_interactions
+from reticent.data.dated import read_dated
+from reticent.data.interactions import Interactions, Source
 from reticent.data.likes import RatingScale
 from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions, read_options
@@ -86,6 +87,6 @@ def detect(
 
 def _read(source: Source, options: ReadOptions, reporter: Reporter) -> Interactions:
     with reporter.working("Reading"):
-        log = read_interactions(source, options, want_time=True)
+        log = read_dated(source, options)
     reporter.notes(log.notes)
     return log
