@@ -64,4 +64,4 @@ class Noise:
         """In the curator's units, of one reader's bound."""
         assert self.of_readers.squared_norm is not None
         each = unit(self.of_readers.squared_norm) / BOUND / self.gain
-        return Noisy(total * each, self.scale * math.sqrt(draws) * each)
+        return Noisy(total.astype(np.float64) * each, self.scale * math.sqrt(draws) * each)

@@ -1,7 +1,6 @@
 """Which sums the site asks for, and the model that it makes of them. Nothing here sees a reader."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
@@ -10,8 +9,7 @@ from reticent.models import cell_choice, cell_recipes
 from reticent.models.cell_totals import CellTotals
 from reticent.models.cells import Cells
 from reticent.models.links import Links
-from reticent.models.methods.lesson import as_parts
-from reticent.models.methods.linear import Subspace
+from reticent.models.methods.base import Floats
 from reticent.models.sums import Learned, ranked
 from reticent.privacy.curator import Curator, Noisy
 from reticent.protocols.canny.queries import Bits, Projection, Query
@@ -28,8 +26,8 @@ def by_cells(name: str, total: Total, ids: Sequence[str], curator: Curator) -> L
     return cell_recipes.learn_from(name, lambda cells, share: _take(total, ids, cells, share), ids, curator)
 
 
-def svd(total: Total, ids: Sequence[str], curator: Curator, rank: int, rounds: int) -> Learned:
-    """The orthonormal A that maximises Σ |pᵀ·A|² over readers' likes p: sum p·(pᵀ·A), orthonormalise, and repeat.
+def svd(total: Total, ids: Sequence[str], curator: Curator, rank: int, rounds: int) -> tuple[Learned, Floats]:
+    """Popularity, and the orthonormal A that maximises Σ |pᵀ·A|² over likes p: sum p·(pᵀ·A), orthonormalise, repeat.
 
     Canny climbs by conjugate gradients. This, the power method, takes one sum for each step and needs no line search.
     """
@@ -39,9 +37,7 @@ def svd(total: Total, ids: Sequence[str], curator: Curator, rank: int, rounds: i
     for left in range(min(rounds, curator.remaining), 0, -1):
         query = Projection(tuple(ids), np.linalg.qr(step).Q.tolist())
         step = total(query, curator.remaining // left).values.reshape(step.shape)
-    basis = np.ascontiguousarray(np.linalg.qr(step).Q, np.float32)
-    learned = Learned(*ranked(counts), Links.none())
-    return replace(learned, parts=as_parts(Subspace(np.arange(len(ids), dtype=np.int32), basis)))
+    return Learned(*ranked(counts), Links.none()), np.ascontiguousarray(np.linalg.qr(step).Q, np.float32)
 
 
 def _take(total: Total, ids: Sequence[str], cells: Cells, share: int) -> CellTotals:

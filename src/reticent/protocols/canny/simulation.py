@@ -16,6 +16,8 @@ from reticent.engines.local import Build, Job
 from reticent.errors import DataError, OptionError
 from reticent.evaluation.splits import Part
 from reticent.models.links import Links
+from reticent.models.methods.lesson import as_parts
+from reticent.models.methods.linear import Subspace
 from reticent.models.model import Model
 from reticent.models.recipes import Past, Tally, places_for
 from reticent.models.sums import Learned, ranked
@@ -125,14 +127,11 @@ class _Scheme:
         for number in range(1, self.absent + 1):
             del community.trustees[number]
         if self.model == "svd":
-            learned = recipes.svd(community.total, self.summed, curator, self.rank, self.rounds)
+            learned, basis = recipes.svd(community.total, self.summed, curator, self.rank, self.rounds)
+            learned = replace(learned, parts=as_parts(Subspace(chosen.astype(np.int32), basis)))
         else:
             learned = recipes.by_cells(self.model, community.total, self.summed, curator)
-        parts = {
-            name: replace(part, items=chosen[part.items].astype(np.int32))  # type: ignore[call-arg, attr-defined]
-            for name, part in learned.parts.items()
-        }
-        return replace(learned, items=chosen[learned.items], parts=parts, noisy=None)
+        return replace(learned, items=chosen[learned.items], noisy=None)
 
     def _taking_part(self, liked: Histories) -> tuple[Histories, Histories]:
         """Their known likes and their hidden ones. One who likes nothing answers too, or their silence would tell."""
