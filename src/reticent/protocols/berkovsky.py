@@ -17,6 +17,7 @@ from reticent.protocols import neighbours
 from reticent.protocols.options import Options, one_of
 from reticent.protocols.packets import Packet
 from reticent.protocols.report import Report
+from reticent.protocols.trial import deviations_of
 
 PROFILE = Packet("<i4", "<f4")
 _RATE, _SUPER_PEERS = 0.3, 8
@@ -39,7 +40,7 @@ class Obfuscated:
 
     @cached_property
     def deviations(self) -> NDArray[np.float32]:
-        return neighbours.deviations_of(self.ratings)
+        return deviations_of(self.ratings)
 
     def introduction(self) -> bytes:
         rated = np.flatnonzero(~np.isnan(self.ratings))

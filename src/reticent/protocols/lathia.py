@@ -18,6 +18,7 @@ from reticent.protocols import neighbours
 from reticent.protocols.options import Options
 from reticent.protocols.packets import Packet
 from reticent.protocols.report import Report
+from reticent.protocols.trial import deviations_of
 
 COUNTS = Packet("<i4")
 
@@ -68,7 +69,7 @@ class Counted:
 def simulate(log: Interactions, options: Options) -> Report:
     trial = neighbours.trial_of(log, options)
     probe = np.random.default_rng(options.seed).choice(np.array([-1, 1], np.int8), trial.items)  # public
-    faces = [Counted(neighbours.deviations_of(row), probe) for row in trial.table]
+    faces = [Counted(deviations_of(row), probe) for row in trial.table]
     done, predictions, told = neighbours.consult(trial, faces, options)
 
     shown = np.array([face.deviations for face in faces])[trial.known.owners, trial.known.items]

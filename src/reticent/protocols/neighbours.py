@@ -146,7 +146,3 @@ def privacy_loss(trial: Trial, shown: NDArray[Any]) -> float:
     joint = np.zeros((len(levels), len(marks)))
     np.add.at(joint, (nearest_level(trial.known.strengths, levels), nearest_level(shown, marks)), 1)
     return uncertainty(joint)[1]
-
-
-def deviations_of(ratings: NDArray[Any]) -> NDArray[np.float32]:
-    return np.asarray(ratings - np.nansum(ratings) / max(np.count_nonzero(~np.isnan(ratings)), 1), np.float32)

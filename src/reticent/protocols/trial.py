@@ -99,3 +99,8 @@ class Trial:
         """Of one prediction for each hidden rating, held to the scale."""
         misses = np.clip(predictions, self.scale.low, self.scale.high).astype(np.float64) - self.hidden.strengths
         return {f"{prefix}mae": float(np.abs(misses).mean()), f"{prefix}rmse": float(np.sqrt((misses**2).mean()))}
+
+
+def deviations_of(ratings: NDArray[Any]) -> NDArray[np.float32]:
+    """A row of `Trial.table` less its mean."""
+    return np.asarray(ratings - np.nansum(ratings) / max(np.count_nonzero(~np.isnan(ratings)), 1), np.float32)
