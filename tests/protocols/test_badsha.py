@@ -32,7 +32,7 @@ def test_predictions_are_those_of_item_cosines_up_to_rounding(report):
     found = {n: result / 10 for n in range(12) if (result := report.run.results[f"reader {n}"]) is not None}
     assert len(found) > 5
     assert np.array(list(found.values())) == pytest.approx(expected[list(found)], abs=0.15)
-    assert report.accuracy["difference_from_plaintext"] == 0
+    assert report.accuracy["largest_difference_from_plaintext"] == 0
 
 
 def test_the_server_gets_only_points_that_hide_their_values_and_readers_nothing_from_each_other(report):

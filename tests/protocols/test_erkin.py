@@ -32,7 +32,7 @@ def test_phe_decrypts_what_is_encrypted_packed_and_combined_here(keys):
     expected = [sum(w * v for w, v in zip(row, values, strict=True)) % key.n for row in weights]
     assert [private.raw_decrypt(int(total)) for total in sums] == expected
     packing = Packing(23)  # fills all 2,047 bits
-    blocks = map(key.masked, map(key.encrypt, packing.pack([-1] * 100)), packing.pack([2**23] * 100))
+    blocks = map(key.masked, map(key.encrypt, packing.pack([-1] * 100)), packing.pack([2**23] * 100), strict=True)
     assert packing.unpack([private.raw_decrypt(int(block)) for block in blocks], 100) == [2**23 - 1] * 100
 
 
@@ -56,7 +56,7 @@ def scored(keys):
     rng = np.random.default_rng(0)
     tastes = np.array([[32, 1], [3, 3], [3, 4], [3, 5], [-32, -1], *rng.integers(-22, 23, (23, 2))])
     votes = np.hstack([rng.integers(0, 201, (28, 90)), np.ones((28, 90), int)])
-    terms, profiles = Terms(28, 90, 100), map(Profile, np.pad(tastes, ((0, 0), (0, 28))), votes)
+    terms, profiles = Terms(28, 90, 100), map(Profile, np.pad(tastes, ((0, 0), (0, 28))), votes, strict=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(roles, "generate", lambda: keys)
         return run(parties_of(list(profiles), [0], terms), keep=True), terms, tastes, votes
@@ -95,5 +95,5 @@ def test_the_server_gets_only_fresh_ciphertexts_and_other_readers_only_the_key(s
 
 def test_separate_processes_give_the_plaintext_result_on_a_log():
     report = simulate("erkin", dense_ratings(8, 6, 0.9)[0], queries=2, processes=True)
-    assert report.accuracy["difference_from_plaintext"] == 0
+    assert report.accuracy["largest_difference_from_plaintext"] == 0
     assert sum(result[6:].sum() for result in report.run.results.values() if isinstance(result, np.ndarray)) > 12

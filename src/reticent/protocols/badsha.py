@@ -65,7 +65,7 @@ def model_of(totals: Integers, items: int) -> tuple[Integers, Integers]:
     products[np.triu_indices(items)] = upper
     lengths = np.sqrt(np.maximum(products.diagonal(), 1))
     cosines = np.triu(products / lengths / lengths[:, None], 1).clip(0)
-    means = np.where(raters, sums / np.maximum(raters, 1), sums.sum() / max(raters.sum(), 1))
+    means = np.where(raters, sums / np.maximum(raters, 1), sums.sum() / (raters.sum() or 1))
     return np.rint(means).astype(np.int64), np.rint(LARGEST * (cosines + cosines.T)).astype(np.int64)
 
 
@@ -123,7 +123,9 @@ async def server(link: Link, readers: Sequence[str], items: int) -> Integers:
     for name, part in zip(readers, parts, strict=True):
         share, proof = (await link.receive("share", name)).body, (await link.receive("proof", name)).body
         try:
-            points = list(map(group.subtract, points, elgamal.checked_share(total, share, proof, part, name)))
+            points = list(
+                map(group.subtract, points, elgamal.checked_share(total, share, proof, part, name), strict=True)
+            )
         except MessageError as error:
             raise MessageError(f"The share of {name} was refused: {error}.") from None
     totals = np.array(group.logarithms(points[:length], LARGEST**2 * len(readers)))
@@ -146,9 +148,8 @@ def simulate(log: Interactions, options: Options) -> Report:
     trial = whole.asking(options.queries or _QUERIES, options.seed)
     askers, names = np.flatnonzero(trial.hidden.lengths), [f"reader {n}" for n in range(len(trial.known))]
     if (len(names) + len(askers)) * trial.items**2 > _MOST_WORK:
-        raise OptionError(
-            f"With {trial.items} items, --readers and --queries are limited to {_MOST_WORK // trial.items**2:,} together."
-        )
+        most = _MOST_WORK // trial.items**2
+        raise OptionError(f"With {trial.items} items, --readers and --queries are limited to {most:,} together.")
     unit = 10.0 ** math.ceil(math.log10(max(-trial.scale.low, trial.scale.high) / LARGEST))
     profiles = [
         Profile(np.rint(np.nan_to_num(row) / unit).astype(np.int64), (~np.isnan(row)).astype(np.int64))
@@ -163,7 +164,7 @@ def simulate(log: Interactions, options: Options) -> Report:
     found: NDArray[Any] = np.zeros_like(plain)
     found[askers] = unit * np.array([done.results[names[n]] for n in askers])
     accuracy = trial.errors(found[trial.hidden.owners, trial.hidden.items])
-    accuracy["difference_from_plaintext"] = float(np.abs(found - plain)[askers].max())
+    accuracy["largest_difference_from_plaintext"] = float(np.abs(found - plain)[askers].max())
     accuracy |= whole.errors(plain[whole.hidden.owners, whole.hidden.items], "if_all_asked_")
     rounding = (
         f"Ratings and means are rounded to {unit:g}, and cosines to {1 / LARGEST:g}. Readers who asked: "

@@ -43,7 +43,7 @@ async def reader(
         held = np.flatnonzero(~np.isnan(offline))
         link.send(contact, "items", ITEMS.write(held))
         [theirs] = ITEMS.read((await link.receive("items", contact)).body)
-        shared = np.count_nonzero(~np.isnan(offline[theirs]))
+        shared = int(np.count_nonzero(~np.isnan(offline[theirs])))
         count = math.ceil(len(held) * shared / max(len(held) + len(theirs) - shared, 1))
         given = np.sort(held[np.lexsort((rng.random(len(held)), rarity[held]))[:count]])
         link.send(contact, "entries", ENTRIES.write(given, offline[given]))

@@ -74,7 +74,9 @@ def _together(parties: Sequence[Party], keep: bool) -> _Ending:
 def _apart(parties: Sequence[Party], keep: bool) -> _Ending:
     crowd = [party for party in parties if party.crowd]
     groups = [[party] for party in parties if not party.crowd] + [crowd[n::WORKERS] for n in range(WORKERS)]
-    context, pipes, routes = multiprocessing.get_context("spawn"), {}, {}
+    context = multiprocessing.get_context("spawn")
+    pipes: dict[Connection, Connection] = {}
+    routes: dict[str, Connection] = {}
     with ExitStack() as stack:
         for group in filter(None, groups):
             (near, far), (pipe, their_pipe) = _loopback(), context.Pipe()

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, batched, repeat
 
-from gmpy2 import mpz, powmod
-from phe import PaillierPrivateKey, generate_paillier_keypair
+from gmpy2 import mpz  # type: ignore[import-untyped]
+from phe import PaillierPrivateKey, generate_paillier_keypair  # type: ignore[import-untyped]
 
 KEY_BITS = 2048
 HIDING_BITS = 64
@@ -19,6 +19,7 @@ HIDING_BITS = 64
 
 type Encrypted = int
 
+_ONE: int = mpz(1)  # GMP's integers act as Python's, and what is multiplied by one becomes one
 _WIDTH = KEY_BITS // 4  # bytes of a ciphertext
 
 
@@ -56,10 +57,10 @@ class Key:
         return first * second % self.square
 
     def negated(self, ciphertext: Encrypted) -> Encrypted:
-        return powmod(ciphertext, -1, self.square)
+        return pow(ciphertext, -1, self.square)
 
     def total(self, ciphertexts: Iterable[Encrypted]) -> Encrypted:
-        product, square = mpz(1), self.square
+        product, square = _ONE, self.square
         for ciphertext in ciphertexts:
             product = product * ciphertext % square
         return product
@@ -71,11 +72,11 @@ class Key:
         window = min(range(1, 7), key=lambda window: 2**window + len(weights) * bits / window)
         tables, sums = [self._powers(ciphertext, 2**window) for ciphertext in ciphertexts], []
         for row in weights:
-            total = mpz(1)
+            total = _ONE
             for shift in reversed(range(0, bits, window)):
                 digits = (weight >> shift & 2**window - 1 for weight in row)
                 picked = [table[digit] for table, digit in zip(tables, digits, strict=True) if digit]
-                total = self.total([powmod(total, 2**window, self.square), *picked])
+                total = self.total([pow(total, 2**window, self.square), *picked])
             sums.append(total)
         return sums
 
@@ -83,7 +84,7 @@ class Key:
         return self.add(ciphertext, 1 + value % self.n * self.n)
 
     def _powers(self, base: int, count: int) -> list[int]:
-        return list(accumulate(repeat(base, count - 1), self.add, initial=mpz(1)))
+        return list(accumulate(repeat(base, count - 1), self.add, initial=_ONE))
 
     def _noise(self, bits: int) -> int:
         rows = _table(self)

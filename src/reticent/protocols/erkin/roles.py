@@ -58,7 +58,7 @@ async def server(link: Link, readers: Sequence[str], terms: Terms) -> float:
         masks = [secrets.randbelow(key.n) for _ in totals]
         link.send(query.sender, "masks", write(masks))
         link.send(PROVIDER, "asker", query.sender.encode())
-        link.send(PROVIDER, "masked totals", write(map(key.masked, totals, masks)))
+        link.send(PROVIDER, "masked totals", write(map(key.masked, totals, masks, strict=True)))
     return perf_counter() - started
 
 
@@ -83,9 +83,9 @@ async def provider(link: Link, readers: Sequence[str], terms: Terms) -> None:
 async def _similarities(link: Link, key: Key, query: list[Encrypted], columns: Rows, terms: Terms) -> list[Encrypted]:
     """Σ a·b with every reader, packed, as Σ (a + x)·b − Σ x·b."""
     masks = [LENGTH + _mask() for _ in columns]
-    link.send(PROVIDER, "masked query", write(map(key.masked, query, terms.masked.pack(masks))))
+    link.send(PROVIDER, "masked query", write(map(key.masked, query, terms.masked.pack(masks), strict=True)))
     excesses = [key.combinations(block, [masks])[0] for block in zip(*columns, strict=True)]
-    return list(map(key.add, await _weighed_by_provider(link, key, columns), map(key.negated, excesses)))
+    return list(map(key.add, await _weighed_by_provider(link, key, columns), map(key.negated, excesses), strict=True))
 
 
 async def _shares_of_neighbours(link: Link, key: Key, similarities: list[Encrypted], terms: Terms) -> list[int]:
@@ -93,7 +93,7 @@ async def _shares_of_neighbours(link: Link, key: Key, similarities: list[Encrypt
     exclusive or of the sum's, the mask's, and whether the sum's lower bits are less than the mask's."""
     masks = [_mask() for _ in range(terms.readers)]
     shifts = terms.masked.pack(mask + 2**SIMILARITY_BITS - terms.threshold - 1 for mask in masks)
-    link.send(PROVIDER, "masked similarities", write(map(key.masked, similarities, shifts)))
+    link.send(PROVIDER, "masked similarities", write(map(key.masked, similarities, shifts, strict=True)))
     highs, lows = zip(*(divmod(mask, 2**SIMILARITY_BITS) for mask in masks), strict=True)
     borrows = await comparison.as_server(link, PROVIDER, lows, SIMILARITY_BITS)
     return [high & 1 ^ borrow for high, borrow in zip(highs, borrows, strict=True)]

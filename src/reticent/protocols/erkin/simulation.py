@@ -54,7 +54,7 @@ def simulate(log: Interactions, options: Options) -> Report:
     found = np.zeros_like(plain)
     found[askers] = departures(np.array([done.results[f"reader {n}"] for n in askers]), span)
     accuracy = trial.errors(trial.own_means() + found[trial.hidden.owners, trial.hidden.items])
-    accuracy["difference_from_plaintext"] = float(np.abs(found - plain)[askers].max())
+    accuracy["largest_difference_from_plaintext"] = float(np.abs(found - plain)[askers].max())
     accuracy |= whole.errors(whole.own_means() + plain[whole.hidden.owners, whole.hidden.items], "if_all_asked_")
     rounding = (
         f"Keys have {KEY_BITS} bits. Tastes are rounded to 1/{LENGTH} of their length, and ratings to 1/{STEPS} of "
