@@ -39,6 +39,7 @@ benchmark: .venv/has-benchmark
 	PYTHONPATH=tests $(BIN)/python benchmarks/split.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/prio3.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/two_servers.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/soak.py
 
 $(NODE_MODULES): web/package-lock.json
 	npm --prefix web ci --silent --ignore-scripts --no-audit

@@ -201,3 +201,28 @@ def test_an_archive_that_swells_is_refused(read, monkeypatch, pack):
 def test_users_times_items_may_pass_two_to_the_31(read):
     log = read(pl.DataFrame({"user": np.arange(70_000), "item": np.arange(70_000)[::-1]}))
     assert (len(log.user_ids), len(log.item_ids), log.item_ids[int(log.items[-1])]) == (70_000, 70_000, "0")
+
+
+def test_a_gzip_file_is_refused_as_soon_as_it_swells(read, monkeypatch):
+    monkeypatch.setattr(unpack, "ALWAYS_ALLOWED_BYTES", 1000)
+    swollen = gzip.compress(b"user,item\n" + (b"u," + b"a" * 997 + b"\n") * 40_000)
+    with pytest.raises(DataError, match="200 times its size"):
+        read(swollen + gzip.compress(b"u,a\n" * 100_000, 0))
+
+
+def test_a_stray_cell_in_a_far_corner_is_named_and_a_formatted_one_is_not(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("user", "item"), ("u", "a"):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(tmp_path / "log.xlsx")
+    assert len(read(tmp_path / "log.xlsx").users) == 1
+    book.active["XFD1048576"] = "x"
+    book.save(tmp_path / "log.xlsx")
+    with pytest.raises(DataError, match="column XFD and row 1,048,576"):
+        read(tmp_path / "log.xlsx")
+
+
+def test_a_table_of_too_many_columns_is_refused(read):
+    with pytest.raises(DataError, match="at most 200,000 columns"):
+        read("user,item" + ",c" * 200_000 + "\nu,a" + ",1" * 200_000)

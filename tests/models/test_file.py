@@ -4,6 +4,7 @@ import re
 import struct
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reticent
+from rated import with_ratings
 from reticent import ModelFileError
+from reticent.data.sample import generate_sample
 from reticent.models import file
 
 FORMAT_1 = Path(__file__).with_name("format-1.model")
@@ -99,9 +102,36 @@ def test_a_forged_file_is_refused_or_safe_to_use(data):
         assert sorted(entry.item for entry in listed) == sorted(model.items[1::2])
 
 
+def with_next_to_no_popularity(contents):
+    return replace(contents, popularity=np.where(np.arange(36) == 0, 99, 1e-40).astype(np.float32))
+
+
+def with_a_hair_of_a_scale(contents):
+    return replace(contents, predictor=replace(contents.predictor, ends=np.array([0, 1e-45], np.float32)))
+
+
+def with_one_word_over_and_over(contents):
+    return replace(contents, features=replace(contents.features, terms=np.zeros_like(contents.features.terms)))
+
+
+@pytest.mark.parametrize(
+    ("name", "forged"),
+    [
+        ("default", with_next_to_no_popularity),
+        ("means", with_a_hair_of_a_scale),
+        ("daily-learner", with_one_word_over_and_over),
+    ],
+)
+def test_odd_numbers_that_the_format_allows_give_finite_scores(name, forged):
+    log, catalog = generate_sample(150, items=36)
+    built = reticent.build(with_ratings(log), catalog=catalog, model=name, no_privacy=True, quiet=True)
+    model = reticent.Model(file.decode(file.encode(forged(built.contents))))
+    assert np.isfinite([entry.score for entry in model.recommend(model.items[:3], 99)]).sum() == 33
+
+
 def test_a_file_that_inflates_past_the_limit_is_refused(monkeypatch):
     data = sealed(joined(*opened()))
     file.decode(data)
     monkeypatch.setattr(file, "MAX_BYTES", len(data) + 1)
-    with pytest.raises(ModelFileError):
+    with pytest.raises(ModelFileError, match="unpacks to more"):
         file.decode(data)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from reticent.data.options import Layout
+from reticent.errors import DataError
 
 LINE = "line"
 """The column of each batch that holds a row's place in its file, counted from 1."""
 
 SAMPLE_ROWS = 200
+MAX_COLUMNS = 200_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +54,11 @@ class Dialect:
 
 
 def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
-    return pl.DataFrame(rows, schema={str(position): pl.String for position in range(width)}, orient="row")
+    """By columns, since by rows Polars takes time with the square of their number."""
+    if width > MAX_COLUMNS:
+        raise DataError(f"A table may have at most {MAX_COLUMNS:,} columns. Check --separator and the line ends.")
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return pl.DataFrame([pl.Series(str(position), cells, pl.String) for position, cells in enumerate(columns)])
 
 
 def plain_digits(text: pl.Series) -> pl.Series:

@@ -108,6 +108,7 @@ class _LimitedGzip(io.RawIOBase):
 
     def __init__(self, name: str, stream: IO[bytes], limit: int) -> None:
         self._name, self._content, self._limit = name, gzip.GzipFile(fileobj=stream, mode="rb"), limit
+        self._packed = stream
 
     def readable(self) -> bool:
         return True
@@ -120,6 +121,7 @@ class _LimitedGzip(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = self._content.readinto(buffer)
-        if self._content.tell() > self._limit:
+        so_far = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * self._packed.tell())  # or gigabytes would be read first
+        if self._content.tell() > min(self._limit, so_far):
             raise _too_large(self._name)
         return count

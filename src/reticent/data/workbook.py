@@ -1,5 +1,8 @@
 """One sheet of an xlsx workbook: the first visible one that looks like the table wanted."""
 
+import io
+import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -12,12 +15,33 @@ from reticent.data.notes import Notes
 from reticent.data.table import LINE, SAMPLE_ROWS, Dialect, Table
 from reticent.errors import DataError
 
+MAX_SPARSE_CELLS = 30_000_000
+
+# Of cells that hold something: one that is only formatted closes its own tag.
+_COLUMN_PAST_Z = re.compile(rb' r="([A-Z]{2,3})\d{1,9}"[^<>]*(?<!/)>')
+_ROW = re.compile(rb' r="[A-Z]{1,3}(\d{1,9})"[^<>]*(?<!/)>')
+
 
 def workbook_table(name: str, content: bytes, dialect: Dialect, notes: Notes) -> Table | None:
+    _refuse_far_cells(name, content)
     try:
         return _table(name, fastexcel.read_excel(content), dialect, notes)
     except fastexcel.FastExcelError:
         raise DataError(f"{name} is not a readable workbook.") from None
+
+
+def _refuse_far_cells(name: str, content: bytes) -> None:
+    """The library lays out every cell up to the farthest, and ends the process if there is no memory for that."""
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        for sheet in (book.read(part) for part in book.namelist() if part.startswith("xl/worksheets/")):
+            if letters := max(set(_COLUMN_PAST_Z.findall(sheet)), key=lambda each: (len(each), each), default=b""):
+                width = sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(reversed(letters)))
+                height = max(int(found[1]) for found in _ROW.finditer(sheet))
+                if width * height > max(MAX_SPARSE_CELLS, len(sheet)):
+                    raise DataError(
+                        f"A sheet of {name} is nearly empty, but reaches column {letters.decode()} and row {height:,}. "
+                        "Delete its stray cells, or save the table as CSV."
+                    )
 
 
 def _table(name: str, book: fastexcel.ExcelReader, dialect: Dialect, notes: Notes) -> Table | None:

@@ -66,7 +66,8 @@ class DailyLearner:
     def _chances(self, items: NDArray[np.intp], in_class: NDArray[np.bool_]) -> NDArray[np.float32]:
         """That a story of the class has each word."""
         uses = self._words.profiles(items, in_class.astype(np.float32)) + _PRIOR_STORIES * self._frequencies
-        return np.asarray(uses / (in_class.sum(axis=1, keepdims=True) + _PRIOR_STORIES), np.float32)
+        chances = uses / (in_class.sum(axis=1, keepdims=True) + _PRIOR_STORIES)
+        return np.asarray(np.minimum(chances, 1 - 1e-6), np.float32)  # a file may list one word twice for a story
 
 
 def _short_term(query: Query) -> tuple[NDArray[np.intp], NDArray[np.float32]]:

@@ -114,11 +114,13 @@ def decode(data: bytes, name: str = "The model file") -> Contents:
         raise ModelFileError(f"{name} is truncated or altered: its checksum does not match. Fetch or copy it again.")
     try:
         inflater = zlib.decompressobj()
-        body = inflater.decompress(packed, MAX_BYTES)
-        _require(inflater.eof and not inflater.unused_data)
-        return _parse(body)
+        body = inflater.decompress(packed, MAX_BYTES + 1)
+        if len(body) <= MAX_BYTES:
+            _require(inflater.eof and not inflater.unused_data)
+            return _parse(body)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error, zlib.error) as error:
         raise ModelFileError(f"{name} has a valid checksum but not a valid model inside.") from error
+    raise ModelFileError(f"{name} unpacks to more than the {MAX_BYTES >> 20} MiB that a model may be.")
 
 
 def _layout(header: dict[str, Any]) -> list[tuple[str, str, list[int]]]:

@@ -43,7 +43,7 @@ class Hybrid:
         self._unlearned = max(1 - self._popularity[: neighbours.learned].sum(), np.float32(_LEAST_UNLEARNED))
         # Below the learned items and the first few, popularity is much noise, and gives way to content.
         if sure := np.sort(self._popularity)[-max(neighbours.learned, _SURELY_POPULAR) :][0]:
-            self._popularity *= np.minimum(self._popularity / sure, 1)
+            self._popularity *= np.minimum(self._popularity, sure) / sure
         self._own_link = np.zeros_like(freshness)
         self._own_link[: neighbours.learned] = neighbours.matrix.diagonal()[: neighbours.learned] * self._unit
         # That an old story is no longer read is no error of the other readers'.

@@ -122,8 +122,9 @@ class Predictor(Method):
         table = self.predict_all(self.as_ratings(with_nobody))[:, :-1]
         gains = table[:-1] - table[-1]
         gains -= (gains * popularity).sum(axis=1, keepdims=True) / (popularity.sum() or 1)
-        width = float(np.ptp(self.ends)) if len(self.ends) else 0
-        return np.asarray(popularity * np.exp(np.clip(gains * (_LIFT / (width or 1)), -9, 9)), np.float32)
+        width = (float(np.ptp(self.ends)) if len(self.ends) else 0) or 1
+        most = 9 / _LIFT * width  # clipped before it is divided, which a narrow scale would make overflow
+        return np.asarray(popularity * np.exp(np.clip(gains, -most, most) / width * _LIFT), np.float32)
 
 
 def matrix(histories: Histories, columns: int, values: NDArray[Any] | None = None) -> csr_array[Any]:
