@@ -25,7 +25,6 @@ def canny() -> None:
     runs = {
         "ε = 1": {},
         "ε = 8": {"epsilon": 8},
-        "Noise off": {"no_privacy": True},
         "SVD of rank 3 in 3 rounds, ε = 8": {"epsilon": 8, "model": "svd"},
     }
     print_heading("Canny", "Cells", "Seconds", "Processor seconds", "kB from a reader", "MB to a trustee", "Recall@5")

@@ -56,8 +56,7 @@ def seal(values: Sequence[int], bounds: Bounds, key: Sequence[Point], context: o
     masks = [group.random_scalar() for _ in digits]
     of_digits, of_masks, of_constant, of_slope, nonce = (group.random_scalar() for _ in range(5))
 
-    ones = (group.generator(place) for place, digit in enumerate(digits) if digit)
-    to_digits = group.total([group.times(of_digits, _BLINDER), *ones])
+    to_digits = _commitment_to(digits, of_digits)
     claim = _Claim(bounds, key, context, ciphertext, to_digits)
     constant = claim.quadratic(masks, 0)
     slope = claim.quadratic([digit + mask for digit, mask in zip(digits, masks, strict=True)], 1) - constant
@@ -141,6 +140,11 @@ class _Claim:
         low, places = self._bounds.low, _places(self._bounds.high - self._bounds.low)
         each_value = batched(z[: self._bounds.length * len(places)], len(places), strict=True)
         return [(e * low + group.dot(places, digits)) % ORDER for digits in each_value]
+
+
+def _commitment_to(digits: Sequence[int], blind: int) -> Point:
+    ones = (group.generator(place) for place, digit in enumerate(digits) if digit)
+    return group.total([group.times(blind, _BLINDER), *ones])
 
 
 def _places(most: int) -> list[int]:

@@ -3,13 +3,22 @@
 import hashlib
 import math
 import secrets
+import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, reduce
+from pathlib import Path
 
 import msgspec
-import rbcl
 
 from reticent.errors import MessageError
+
+# In each process, rbcl writes libsodium to a temporary file of 3 MB that it neither closes nor deletes.
+with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+    import rbcl
+    from rbcl._sodium import lib_path
+with suppress(OSError):  # Windows keeps a loaded library
+    Path(lib_path).unlink()
 
 type Point = bytes
 
