@@ -1,13 +1,14 @@
 """What the encrypted protocols cost, and the peer-to-peer methods' accuracy and privacy, on ml-100k.
 
-Arguments choose among the tables: paillier, encrypted, peers.
+Arguments choose among the tables: sums, queries, paillier, peers.
 """
 
 import secrets
 import sys
-from time import perf_counter, process_time
+from time import process_time
 from unittest.mock import patch
 
+import canny
 import numpy as np
 from common import DATA, print_heading, print_row
 
@@ -97,24 +98,20 @@ def against_phe() -> None:
     print_row("Times as fast", "–", *(f"{gain:.1f}" for gain in gains))
 
 
-def encrypted() -> None:
-    print_heading("Protocol", "Readers", "Items", "Seconds", "A reader sends, kB", "Gets, kB", "From plaintext", "RMSE")
-    for protocol, options in {
-        "canny": {"readers": 500, "items": 30},
-        "shared-mf": {},
-        "badsha": {},
-        "erkin": {},
-    }.items():
-        started = perf_counter()
-        report = simulate(protocol, RATINGS, processes=True, quiet=True, **options)
-        seconds, reader = perf_counter() - started, next(role for role in report.roles if role.role == "reader")
-        difference = report.accuracy["largest_difference_from_plaintext"]
+def queries() -> None:
+    headings = ("Seconds", "kB from a reader", "MB to the server", "From plaintext", "RMSE if all asked")
+    print_heading("Protocol", "Readers", "Items", *headings)
+    for protocol in ("badsha", "erkin"):
+        report = simulate(protocol, RATINGS, processes=True, quiet=True)
+        roles = {role.role: role for role in report.roles}
+        costs = report.run.seconds, roles["reader"].bytes_sent / 1e3, roles["server"].bytes_received / 1e6
         print_row(
             f"`{protocol}`",
-            *(f"{report.data[name]:,}" for name in ("readers", "items")),
-            *(f"{figure:,.0f}" for figure in (seconds, reader.bytes_sent / 1000, reader.bytes_received / 1000)),
-            "noised" if "epsilon" in report.privacy else f"{difference:g}",
-            report.accuracy.get("if_all_asked_rmse", report.accuracy.get("rmse", "–")),
+            report.data["readers"],
+            report.data["items"],
+            *map(round, costs),
+            f"{report.accuracy['largest_difference_from_plaintext']:g}",
+            report.accuracy["if_all_asked_rmse"],
         )
 
 
@@ -143,7 +140,7 @@ def _print_method(protocol: str, options: dict, measures: tuple[str, ...]) -> No
     print_row(f"`{words}`", *(figures.get(name, "–") for name in measures))
 
 
-TABLES = {"paillier": against_phe, "encrypted": encrypted, "peers": peers}
+TABLES = {"sums": canny.main, "queries": queries, "paillier": against_phe, "peers": peers}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TABLES:

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from reticent.protocols.canny import elgamal, group
 
 from rated import dense_ratings
 from reticent.data.interactions import read_interactions
 from reticent.errors import MessageError
 from reticent.protocols import badsha, simulate
+from reticent.protocols.canny import elgamal, group
 from reticent.protocols.options import Options
 from reticent.protocols.trial import Size, Trial
 
