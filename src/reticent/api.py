@@ -35,6 +35,8 @@ def build(
     no_privacy: bool = False,
     model: str = "default",
     channel: Literal["direct", "split"] = "direct",
+    engine: Literal["local", "spark"] | None = None,
+    master: str | None = None,
     embeddings: str | None = None,
     graph: Source | None = None,
     rating_scale: tuple[float, float] | None = None,
@@ -48,13 +50,15 @@ def build(
     """Learn a model that is differentially private for each whole reader of `log`, and charge the ledger for it.
 
     Args:
-        log: Paths, or a pandas, Polars or Arrow table, with a row for each time that someone read or rated an item.
+        log: Paths, or a pandas, Polars, Arrow or Spark table, with a row for each time that someone read an item.
             Without one the model is made from the catalogue alone, and costs no privacy.
         catalog: The public list of items. Without one, only items with many readers can be named.
         epsilon, delta: The guarantee, by default 1 and 1e-6.
         no_privacy: Add no noise. The model then says so, and must not be published.
         model: "default", or one of the others that docs/methods.md lists, perhaps with settings: "knn:neighbours=20".
         channel: With "split", learn only what two servers could, to see what that costs. It needs a catalogue.
+        engine: With "spark", the log is read and summed on a cluster. That is the default for a Spark DataFrame.
+        master: Spark's address, if no session is running and its own configuration names none.
         embeddings: A sentence-embedding model, by name or folder, to compare items with in place of TF-IDF.
         graph: For the model "trust", a table of who trusts whom.
         rating_scale: The lowest and highest rating; a like is above their middle. By default it is learned privately.
@@ -65,7 +69,8 @@ def build(
         quiet: Print no notes on standard error.
         **reading: How to read the log (`user`, `item`, `layout`, ...) and the catalogue (`catalog_item`, ...).
     """
-    from reticent.engines.local import Build, Job
+    from reticent.engines import cluster_for
+    from reticent.engines.building import Build, Job
     from reticent.models.kinds import kind_named
     from reticent.models.training import check_channel
 
@@ -80,10 +85,13 @@ def build(
         )
     if not kind.learns or log is None:
         return job.without_readers(model, output, Reporter(quiet))
+    cluster = cluster_for(log, engine, master)
+    if cluster and not kind.is_private:
+        raise OptionError(f"--model {model} is no function of sums, and so needs --engine local.")
     book, dataset = Ledger(ledger), dataset or job.dataset_name()
     if cap is not None:
         book.set_cap(dataset, cap)
-    release = Build(job, model, guarantee, book, dataset, Reporter(quiet))
+    release = Build(job, model, guarantee, book, dataset, Reporter(quiet), cluster)
     return release.in_memory() if output is None else release.to_file(output)
 
 
@@ -121,7 +129,7 @@ def evaluate(
     `periods` are the first and the last to score, and `sharers` is how many readers a day share, if not everyone.
     docs/evaluating.md has the defaults. The other options are those of `build`.
     """
-    from reticent.engines.local import Job
+    from reticent.engines.building import Job
     from reticent.evaluation.experiment import run_experiment
     from reticent.evaluation.replay import run_replay
     from reticent.evaluation.sweep import swept

@@ -1,5 +1,8 @@
 """Everything Reticent raises on purpose. A message names the cause and never quotes a reader's id or history."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ReticentError(Exception):
     """A mistake that the user can correct. The command line prints it and exits with status 2."""
@@ -43,3 +46,16 @@ class MessageError(ReticentError, ValueError):
 
 class UnknownKeyError(MessageError):
     """A message was made for a key that is not in use, such as that of an earlier epoch."""
+
+
+class ClusterError(ReticentError):
+    """Spark did not start, or its job failed."""
+
+
+@contextmanager
+def needing(extra: str, command: str) -> Iterator[None]:
+    """Around the imports that the base install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise OptionError(f"{command} needs {error.name}. Install it with: pip install 'reticent[{extra}]'") from error

@@ -45,6 +45,10 @@ def paths_in(source: object) -> list[Path]:
     return [Path(name) for name in names if isinstance(name, str | os.PathLike) and os.fspath(name)]
 
 
+def is_url(name: object) -> bool:
+    return isinstance(name, str) and re.match(r"[A-Za-z][\w+]+://", name) is not None
+
+
 def check_output(path: FilePath, inputs: Iterable[object]) -> None:
     """Refuse, before any work is done or budget spent, a path that cannot be written or that is one of the inputs."""
     target = Path(path)

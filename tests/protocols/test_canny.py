@@ -127,7 +127,7 @@ def test_a_failed_write_is_charged_and_its_retry_draws_no_new_noise(log, tmp_pat
 
     options = {"catalog": IDS[:2], "output": tmp_path / "site.model", "model": "popularity", **FEW}
     with monkeypatch.context() as patch:
-        patch.setattr("reticent.engines.local.replacing", full)
+        patch.setattr("reticent.engines.building.replacing", full)
         with pytest.raises(OutputError):
             simulate("canny", log, **options)
     assert Ledger().spending("clicks").builds == 1

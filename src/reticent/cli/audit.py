@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from reticent.cli import shared
 from reticent.cli.text import print_json, print_paragraphs, print_table
-from reticent.errors import OptionError
+from reticent.errors import OptionError, needing
 from reticent.files import check_output
 from reticent.progress import Reporter
 
@@ -50,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with shared.needing("toolkits", "audit"):
+    with needing("toolkits", "audit"):
         from reticent.audit import audit
 
     outputs = list(shared.given(options, "report", "blurme").values())
@@ -84,7 +84,7 @@ def _deployment(options: Namespace) -> dict[str, Any] | None:
         if options.database is not None:
             raise OptionError("--database goes only with --state.")
         return None
-    with shared.needing("server", "audit --state"):
+    with needing("server", "audit --state"):
         from reticent.server.facts import read_facts
     return read_facts(options.state, options.database or os.environ.get("RETICENT_DATABASE"))
 

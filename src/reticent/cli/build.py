@@ -17,9 +17,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_training_options(parser, needs_log=False)
     parser.add_argument("--dataset", metavar="NAME", help="the ledger's name for these readers (default: the log's)")
     shared.add_ledger_options(parser)
+    shared.add_engine_options(parser)
 
 
 def run(options: Namespace) -> None:
-    choices = shared.given(options, "output", "epsilon", "no_privacy", "model", "dataset", "cap", "ledger")
+    choices = shared.given(
+        options, "output", "epsilon", "no_privacy", "model", "dataset", "cap", "ledger", "engine", "master"
+    )
     api.build(options.log or None, **choices, **shared.training_keywords(options))
     Reporter(options.quiet).note(f"Wrote {options.output}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from reticent.cli import shared
 from reticent.cli.text import print_json, print_paragraphs, print_table
-from reticent.errors import OptionError
+from reticent.errors import OptionError, needing
 from reticent.files import check_output
 from reticent.progress import Reporter
 from reticent.shilling.options import FOLDS_BY, METHODS
@@ -43,7 +43,7 @@ def run(options: Namespace) -> None:
     if len({Path(path).resolve() for path, _ in outputs}) < len(outputs):
         raise OptionError("-o and --report name the same file.")
     choices = shared.given(options, "labels", "label", "method", "count", "blocks", "folds", "seed", "quiet")
-    with shared.needing("toolkits", "Learning from labels"):
+    with needing("toolkits", "Learning from labels"):
         detection = detect(options.ratings, **choices, **shared.reading_keywords(options))
     for path, save in outputs:
         save(detection, path)

@@ -5,8 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from reticent import api
-from reticent.cli import shared
-from reticent.errors import DataError, OptionError
+from reticent.errors import DataError, OptionError, needing
 from reticent.files import check_output, replacing
 from reticent.progress import Reporter
 
@@ -24,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with shared.needing("pictures", "pictures"):
+    with needing("pictures", "pictures"):
         from reticent.browser.pictures import bundle
     if not (options.site.is_dir() if options.site else options.download):
         raise OptionError("Give --site a folder that holds the pictures, or --download, or both.")

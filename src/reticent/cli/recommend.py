@@ -7,7 +7,7 @@ from reticent import api
 from reticent.cli import shared
 from reticent.cli.text import print_table
 from reticent.data.output import write_csv, write_rows
-from reticent.errors import OptionError
+from reticent.errors import OptionError, needing
 from reticent.files import check_output
 from reticent.models.model import Model, Recommendation
 from reticent.models.request import id_texts
@@ -30,12 +30,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--include-seen", action="store_true", default=None, help="let liked items come back")
     parser.add_argument("-o", "--output", metavar="OUT.csv", help="columns: user, item, rank, score, reason")
+    shared.add_engine_options(parser)
     shared.add_quiet_option(parser)
     shared.add_reading_options(parser)
 
 
 def run(options: Namespace) -> None:
-    if options.output is not None:
+    if options.engine == "spark" and not (options.histories and options.output):
+        raise OptionError("--engine spark needs --histories, and a new folder as -o.")
+    if options.master is not None and options.engine != "spark":
+        raise OptionError("--master goes only with --engine spark.")
+    if options.output is not None and options.engine != "spark":
         check_output(options.output, inputs=[options.model, options.histories])
     if options.similar_to is not None and options.include_seen:
         raise OptionError("--include-seen cannot go with --similar-to.")
@@ -47,6 +52,12 @@ def run(options: Namespace) -> None:
     request = shared.given(options, "n", "page", "allow", "deny", "categories", "include_seen")
     _note_unknown(model, options, reporter)
     reading = shared.reading_keywords(options)
+    if options.engine == "spark":
+        with needing("spark", "--engine spark"):
+            from reticent.engines.spark import write_lists
+        keywords = request | reading | shared.given(options, "master", "quiet")
+        write_lists(model, options.histories, options.output, **keywords)
+        return
     if options.histories:
         tables = model.recommend_in_parts(options.histories, quiet=options.quiet, **request, **reading)
         with shared.opened(options.output) as out:

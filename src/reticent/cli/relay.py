@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from reticent.cli import shared
+from reticent.errors import needing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with shared.needing("server", "relay"):
+    with needing("server", "relay"):
         from reticent.server.relay import gateway_at, relay
         from reticent.server.settings import Settings
     shared.start_logging()

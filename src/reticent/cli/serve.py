@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from reticent import api
 from reticent.cli import shared
+from reticent.errors import needing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,7 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with shared.needing("server", "serve"):
+    with needing("server", "serve"):
         from reticent.server.run import serve
         from reticent.server.settings import Settings
     shared.start_logging()

@@ -2,14 +2,13 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
 from reticent.data.options import CATALOG_ROLES, CatalogOptions, Layout, ReadOptions
-from reticent.errors import OptionError
 from reticent.files import replacing
 
 
@@ -74,6 +73,11 @@ def add_catalog_options(parser: ArgumentParser) -> None:
     add_dialect_options(group, "catalog-")
 
 
+def add_engine_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--engine", choices=("local", "spark"), help="where the log is read (default: local)")
+    parser.add_argument("--master", metavar="URL", help="Spark's, such as yarn (default: its own configuration)")
+
+
 def add_embeddings_option(parser: ArgumentParser) -> None:
     parser.add_argument("--embeddings", metavar="NAME", help="a sentence model or its folder, in place of TF-IDF")
 
@@ -133,15 +137,6 @@ def _event_weight(text: str) -> tuple[str, float]:
         return kind, float(weight if equals else "")
     except ValueError:
         raise ArgumentTypeError("write it as TYPE=NUMBER, such as purchase=4") from None
-
-
-@contextmanager
-def needing(extra: str, command: str) -> Iterator[None]:
-    """Around the imports that the base install lacks."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise OptionError(f"{command} needs {error.name}. Install it with: pip install 'reticent[{extra}]'") from error
 
 
 def start_logging() -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from reticent.cli import shared
 from reticent.cli.text import print_json, print_paragraphs, print_table
+from reticent.errors import needing
 from reticent.protocols.options import NAMES, PROTOCOLS
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def run(options: Namespace) -> None:
     from reticent.protocols import simulate
 
     keywords = shared.given(options, *NAMES) | shared.reading_keywords(options)
-    with shared.needing("protocols", "This protocol"):
+    with needing("protocols", "This protocol"):
         report = simulate(options.protocol, options.ratings, **keywords)
     if options.json:
         print_json(report.to_dict())

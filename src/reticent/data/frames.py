@@ -3,40 +3,50 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
+from itertools import count
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reticent.data.ids import value_text
-from reticent.data.table import LINE, SAMPLE_ROWS, Table
+from reticent.data.table import LINE, ROWS_PER_PART, SAMPLE_ROWS, Table
+
+type _Columns = Callable[[Sequence[int], int, int | None], pl.DataFrame]
+"""The columns at some positions, from a first row on, for so many rows or to the end."""
 
 
-def lazy_table(name: str, frame: pl.LazyFrame) -> Table:
-    def columns(positions: Sequence[int], rows: int | None) -> pl.DataFrame:
-        chosen = frame.select(pl.nth(position).alias(str(position)) for position in positions)
-        return (chosen if rows is None else chosen.head(rows)).collect()
+def lazy_table(name: str, frame: pl.LazyFrame, *, is_query: bool = False, names: list[str] | None = None) -> Table:
+    """A query is run once, since another run may give its rows in another order. All else is read in parts."""
 
-    return _table(name, frame.collect_schema().names(), columns)
+    def columns(positions: Sequence[int], first: int, rows: int | None) -> pl.DataFrame:
+        return frame.select(pl.nth(at).alias(str(at)) for at in positions).slice(first, rows).collect()
+
+    return _table(name, names or frame.collect_schema().names(), columns, None if is_query else ROWS_PER_PART)
 
 
 def pandas_table(name: str, frame: Any) -> Table:
     labels = [label for label in frame.index.names if label is not None and label not in frame.columns]
     frame = frame.reset_index(level=labels) if labels else frame
 
-    def columns(positions: Sequence[int], rows: int | None) -> pl.DataFrame:
-        return pl.DataFrame({str(at): _from_pandas(name, frame.iloc[:rows, at], rows is None) for at in positions})
+    def columns(positions: Sequence[int], first: int, rows: int | None) -> pl.DataFrame:
+        chosen = frame.iloc[first:].iloc[:rows]
+        return pl.DataFrame({str(at): _from_pandas(name, chosen.iloc[:, at], rows is None) for at in positions})
 
-    return _table(name, [str(label) for label in frame.columns], columns)
+    return _table(name, [str(label) for label in frame.columns], columns, None)
 
 
-def _table(name: str, labels: list[str], columns: Callable[[Sequence[int], int | None], pl.DataFrame]) -> Table:
+def _table(name: str, labels: list[str], columns: _Columns, step: int | None) -> Table:
     def read(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
-        yield columns(sorted(set(positions)), None).with_row_index(LINE, 1)
+        for first in count(0, step or 0):
+            batch = columns(sorted(set(positions)), first, step).with_row_index(LINE, first + 1)
+            yield from batch.iter_slices(ROWS_PER_PART) if len(batch) or first else [batch]
+            if len(batch) != step:
+                return
 
     numbers = [re.sub(r"^(column_?|f)", "", label) for label in labels]
     is_numbered = any(numbers == [str(start + at) for at in range(len(labels))] for start in (0, 1))
-    return Table(name, None if is_numbered else labels, columns(range(len(labels)), SAMPLE_ROWS), read, "row")
+    return Table(name, None if is_numbered else labels, columns(range(len(labels)), 0, SAMPLE_ROWS), read, "row")
 
 
 def _from_pandas(name: str, column: Any, is_used: bool) -> pl.Series:

@@ -124,13 +124,13 @@ class Histories:
 
     def total(self, statistic: Statistic) -> NDArray[np.int64]:
         """Sum a statistic over all readers, a block at a time."""
-        return total_over(self._blocks(), statistic)
+        return total_over(self.blocks(at_least=WORKERS), statistic)
 
     def _entries(self, starts: NDArray[np.int64], entries: NDArray[np.intp] | slice) -> Histories:
         after = None if self.after is None else self.after[entries]
         return Histories(starts, self.items[entries], self.strengths[entries], after)
 
-    def _blocks(self) -> Iterator[Histories]:
-        count = max(WORKERS, -(-len(self.items) // _ENTRIES_PER_BLOCK))
+    def blocks(self, *, at_least: int) -> Iterator[Histories]:
+        count = max(at_least, -(-len(self.items) // _ENTRIES_PER_BLOCK))
         cuts = np.searchsorted(self.starts, np.arange(count) * len(self.items) // count).tolist()
         return (self.between(first, last) for first, last in pairwise([*cuts, len(self)]))

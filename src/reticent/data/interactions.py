@@ -1,7 +1,8 @@
 """Read a log of who read, rated or bought what. Every command that takes a log comes through here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,9 @@ from reticent.data.unpack import reading
 from reticent.errors import DataError
 
 __all__ = ["Interactions", "Source", "both_ways", "read_interactions"]
+
+ABSENT: dict[str, np.number] = {"ratings": np.float32("nan"), "times": np.int64(0), "weights": np.float32(1)}
+"""The columns that a log may lack, and what stands in one for the rows of a file without it."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,63 +69,75 @@ def read_interactions(
     events, of which the latest should count.
     """
     notes = Notes()
-    parts: list[Rows] = []
-    advice = "Check --separator, --header and the choice of columns."
-    for table in _tables(source, options, notes):
-        with reading(table.name):
-            parts.append(_read_table(table, len(parts), options, notes, need_time, want_time))
-        if table.is_access_log:
-            advice = "Where nobody signs in, --user address takes each network address for a person."
-    notes.require_enough(sum(len(part.users.codes) for part in parts), advice)
-
-    filled = [part for part in parts if len(part.users.codes)]
-    users, items = merge([part.users for part in filled]), merge([part.items for part in filled])
-    sizes = [len(part.users.codes) for part in parts]
-    return Interactions(
-        user_ids=users.values.alias("user"),
-        item_ids=items.values.alias("item"),
-        users=users.codes,
-        items=items.codes,
-        ratings=_joined([part.ratings for part in parts], sizes, np.float32("nan")),
-        times=_joined([part.times for part in parts], sizes, np.int64(0)),
-        weights=_joined([part.weights for part in parts], sizes, np.float32(1)),
-        notes=notes.all(),
-    )
+    return joined(list(read_parts(source, options, notes, need_time=need_time, want_time=want_time)), notes)
 
 
-def _tables(source: Source, options: ReadOptions, notes: Notes) -> Iterator[Table]:
-    is_mind = options.layout == "mind"
+def read_parts(
+    source: Source,
+    options: ReadOptions,
+    notes: Notes,
+    *,
+    need_time: bool = False,
+    want_time: bool = False,
+    shapes: list[TableShape] | None = None,
+) -> Iterator[Rows]:
+    """A few million rows at a time. The shape of each table is added to `shapes`."""
+    shapes = [] if shapes is None else shapes
     dialect = Dialect(
-        separator=options.separator or ("\t" if is_mind else None),
+        separator=options.separator or ("\t" if options.layout == "mind" else None),
         header=options.header,
         encoding=options.encoding,
         named=(options.user, options.item, options.rating, options.time, options.event),
         layout=options.layout,
     )
-    first = None
-    for table in open_tables(source, dialect, notes):
-        first = first or table
-        # Beside a file of another shape, one with no header cannot be trusted to begin with user and item.
-        if None in (first.header, table.header) and (first.header, first.width) != (table.header, table.width):
-            raise DataError(
-                f"{first.name} and {table.name} are not laid out alike. Give each a header, or all the same columns."
-            )
-        if options.user is None and len({_knows_people_by_name(each) for each in (first, table)} - {None}) > 1:
-            raise DataError(
-                f"Of {first.name} and {table.name}, one knows people by id and one by name or email, so one person "
-                "could count as two. Give them the same user column."
-            )
-        yield table
+    for number, table in enumerate(open_tables(source, dialect, notes)):
+        shapes.append(TableShape(table.name, table.header, table.width))
+        require_alike(shapes[0], shapes[-1], options)
+        if table.is_access_log:
+            notes.advice = "Where nobody signs in, --user address takes each network address for a person."
+        with reading(table.name):
+            yield from _read_table(table, number, options, notes, need_time, want_time)
 
 
-def _knows_people_by_name(table: Table) -> bool | None:
+def joined(parts: list[Rows], notes: Notes) -> Interactions:
+    notes.require_enough(sum(map(len, parts)))
+    filled = [part for part in parts if len(part)]
+    users, items = merge([part.users for part in filled]), merge([part.items for part in filled])
+    others = {name: _joined(parts, name) for name in ABSENT}
+    user_ids, item_ids = users.values.alias("user"), items.values.alias("item")
+    return Interactions(user_ids, item_ids, users.codes, items.codes, **others, notes=notes.all())
+
+
+class TableShape(NamedTuple):
+    name: str
+    header: Sequence[str] | None
+    width: int
+
+    def __repr__(self) -> str:
+        return f"TableShape({self.name})"  # a supposed header may be a reader's row
+
+
+def require_alike(first: TableShape, table: TableShape, options: ReadOptions) -> None:
+    # Beside a file of another shape, one with no header cannot be trusted to begin with user and item.
+    if None in (first.header, table.header) and (first.header, first.width) != (table.header, table.width):
+        raise DataError(
+            f"{first.name} and {table.name} are not laid out alike. Give each a header, or all the same columns."
+        )
+    if options.user is None and len({_knows_people_by_name(each) for each in (first, table)} - {None}) > 1:
+        raise DataError(
+            f"Of {first.name} and {table.name}, one knows people by id and one by name or email, so one person "
+            "could count as two. Give them the same user column."
+        )
+
+
+def _knows_people_by_name(table: TableShape) -> bool | None:
     by_id, by_name = (any(names.matches(kind, name) for name in table.header or ()) for kind in names.LOG["user"])
     return not by_id if by_id or by_name else None
 
 
 def _read_table(
     table: Table, number: int, options: ReadOptions, notes: Notes, need_time: bool, want_time: bool
-) -> Rows:
+) -> Iterator[Rows]:
     if options.layout not in ("wide", "mind"):
         roles = choose_roles(table, options, notes, need_time=need_time, want_time=want_time)
         return read_rows(table, roles, options, notes, need_time=need_time)
@@ -132,10 +148,9 @@ def _read_table(
     return read_rows(table, roles, options, notes, need_time=need_time)
 
 
-def _joined[Number: (np.float32, np.int64)](
-    columns: list[NDArray[Number] | None], sizes: list[int], absent: Number
-) -> NDArray[Number] | None:
+def _joined(parts: list[Rows], name: str) -> NDArray[Any] | None:
+    columns = [getattr(part, name) for part in parts]
     if all(column is None for column in columns):
         return None
-    pairs = zip(columns, sizes, strict=True)
-    return np.concatenate([np.full(size, absent) if column is None else column for column, size in pairs])
+    pairs = zip(columns, parts, strict=True)
+    return np.concatenate([np.full(len(part), ABSENT[name]) if column is None else column for column, part in pairs])

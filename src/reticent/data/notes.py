@@ -18,6 +18,16 @@ class Notes:
         self._counts: Counter[str] = Counter()
         self._places: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._malformed = 0
+        self.advice = "Check --separator, --header and the choice of columns."
+        """What to try if too many rows cannot be used."""
+
+    def add(self, later: Notes) -> None:
+        self._remarks |= later._remarks
+        self._counts += later._counts
+        for outcome, places in later._places.items():
+            self._places[outcome] = (self._places[outcome] + places)[:PLACES_SHOWN]
+        self._malformed += later._malformed
+        self.advice = later.advice
 
     def say(self, remark: str) -> None:
         """Many files of one kind give the same remark, which is kept once."""
@@ -35,8 +45,9 @@ class Notes:
         self._malformed += len(lines)
         self.rows(f"Skipped {{rows}} {fault}", name, unit, lines)
 
-    def require_enough(self, kept: int, advice: str) -> None:
+    def require_enough(self, kept: int, advice: str | None = None) -> None:
         """A few bad rows are skipped. Many mean that the file was misunderstood, and no result should rest on it."""
+        advice = advice or self.advice
         if kept == 0 and not self._counts:
             raise DataError("The input has no rows of data: it is empty, or has only a header.")
         if kept == 0:

@@ -20,12 +20,12 @@ def write_rows(rows: Iterable[Iterable[object]], out: BinaryIO) -> None:
     out.write(text.getvalue().encode())
 
 
-def write_csv(frames: Iterable[pl.DataFrame], out: BinaryIO) -> None:
+def write_csv(frames: Iterable[pl.DataFrame], out: BinaryIO, *, header: bool = True) -> None:
     """Write frames with the same columns as one UTF-8 file. The first, which may be empty, gives the header."""
     import polars as pl
 
     for number, frame in enumerate(frames):
-        if number == 0:
+        if header and number == 0:
             write_rows([frame.columns], out)
         frame = frame.clone()
         frame.columns = list(map(str, range(frame.width)))  # Polars takes a name such as ^a$ for a pattern

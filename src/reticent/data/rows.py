@@ -1,6 +1,8 @@
 """Read the chosen columns of one table, and set aside the rows that cannot be used."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -13,7 +15,7 @@ from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions
 from reticent.data.packing import packed
 from reticent.data.roles import Roles
-from reticent.data.table import LINE, Table
+from reticent.data.table import LINE, ROWS_PER_PART, Table
 from reticent.data.times import UnclearTimeError, parse_times
 from reticent.errors import DataError
 
@@ -29,9 +31,26 @@ class Rows:
     times: NDArray[np.int64] | None
     weights: NDArray[np.float32] | None
 
+    def __len__(self) -> int:
+        return len(self.users.codes)
 
-def read_rows(table: Table, roles: Roles, options: ReadOptions, notes: Notes, *, need_time: bool) -> Rows:
-    frame = packed(table.read(list(roles.values())), roles)
+
+def read_rows(table: Table, roles: Roles, options: ReadOptions, notes: Notes, *, need_time: bool) -> Iterator[Rows]:
+    """In parts, unless times are needed: one date may then settle how all the others are read."""
+    batches = iter(table.read(list(roles.values())))
+    for first in batches:
+        some = chain([first], batches)
+        yield _sift(packed(some if need_time else _one_part(some), roles), table, roles, options, notes, need_time)
+
+
+def _one_part(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    rows = 0
+    while rows < ROWS_PER_PART and (batch := next(batches, None)) is not None:
+        rows += len(batch)
+        yield batch
+
+
+def _sift(frame: pl.DataFrame, table: Table, roles: Roles, options: ReadOptions, notes: Notes, need_time: bool) -> Rows:
     sieve = _Sieve(table, frame[LINE], notes)
     users = encode(frame["user"], table.name)
     items = encode(frame["item"], table.name, is_address=is_address(table, roles["item"]))

@@ -23,6 +23,10 @@ from reticent.files import FilePath
 IN_MEMORY = "the table"
 
 
+class EmptyError(DataError):
+    pass
+
+
 class ArrowTable(Protocol):
     """pandas, Polars and Arrow tables all have this method."""
 
@@ -30,6 +34,11 @@ class ArrowTable(Protocol):
 
 
 type Source = FilePath | Sequence[FilePath] | pl.LazyFrame | ArrowTable
+
+
+def is_on_spark(source: object) -> bool:
+    """Asked without importing Spark. Its tables too offer an Arrow stream, which would bring every row here."""
+    return any(kind.__module__ == "pyspark.sql.dataframe" for kind in type(source).__mro__)
 
 
 def open_tables(source: Source, dialect: Dialect, notes: Notes) -> Iterator[Table]:
@@ -53,14 +62,16 @@ def open_tables(source: Source, dialect: Dialect, notes: Notes) -> Iterator[Tabl
             found = True
             yield table
     if not found:
-        raise DataError(f"{empty[0]} is empty.")
+        raise EmptyError(f"{empty[0]} is empty.")
     if empty:
         notes.say(f"Passed over empty files: {empty[0]}" + (f" and {len(empty) - 1} more." if empty[1:] else "."))
 
 
 def _in_memory(source: object) -> Table:
+    if is_on_spark(source):
+        raise DataError("Only the log of build or recommend_all can be a Spark DataFrame. Give this one's toArrow().")
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return lazy_table(IN_MEMORY, source.lazy())
+        return lazy_table(IN_MEMORY, source.lazy(), is_query=isinstance(source, pl.LazyFrame))
     if hasattr(source, "iloc"):
         return pandas_table(IN_MEMORY, source if hasattr(source, "columns") else source.to_frame())  # type: ignore[attr-defined]
     if hasattr(source, "__arrow_c_stream__"):

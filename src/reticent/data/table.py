@@ -13,6 +13,7 @@ LINE = "line"
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 200_000
+ROWS_PER_PART = 4_000_000
 
 
 @dataclass(frozen=True, repr=False)

@@ -37,10 +37,14 @@ def reading(name: str) -> Iterator[None]:
         raise DataError(f"{name} cannot be read: it is damaged, cut short or has a column of an odd type.") from None
 
 
+def files_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Each once, however often it is named."""
+    return list({file.resolve(): file for path in paths for file in _expand(Path(path))}.values())
+
+
 def plain_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[str, IO[bytes]]]:
     """Each file's name and its content, open until the next is asked for. A workbook stays zipped."""
-    found = {file.resolve(): file for path in paths for file in _expand(Path(path))}
-    for file in found.values():
+    for file in files_in(paths):
         with reading(str(file)), file.open("rb") as opened:
             stream = opened if opened.seekable() else io.BytesIO(opened.read())
             limit = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * stream.seek(0, os.SEEK_END))

@@ -8,15 +8,17 @@ from numpy.typing import NDArray
 
 from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
+from reticent.data.shards import ShardedLog, Whole, whole
 from reticent.evaluation import metrics
 from reticent.evaluation.bench import Bench, Run, Scores
 from reticent.evaluation.glossary import METRICS
 from reticent.evaluation.results import Evaluation, Protocol, Result
 from reticent.evaluation.splits import splits_of
 from reticent.models.kinds import choice_of
+from reticent.models.matching import known_items
 from reticent.models.methods.lesson import Exposed
 from reticent.models.ratings import report_likes, vote_on_scale
-from reticent.models.training import Plan, known_items
+from reticent.models.training import Plan
 from reticent.privacy.accounting import Guarantee
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter
@@ -34,9 +36,10 @@ def run_experiment(
         # A split has no one moment at which to say what is new or gone. That takes a replay.
         timeless = replace(plan.listing.details, published=None, expires=None, stock=None)
         plan = replace(plan, listing=replace(plan.listing, details=timeless))
-    log, ids, places = known_items(log, plan.listing, reporter)
+    known, ids, places = known_items(ShardedLog.of(log), plan.listing, reporter)
+    log = whole(known.shards)
     scale = plan.rating_scale or vote_on_scale(log, Curator(None))
-    report_likes(log, collect(log, scale), scale, reporter)
+    report_likes(known.has_ratings, Whole(collect(log, scale)), scale, reporter)
     bench = Bench(log, ids, places, scale, plan, protocol.n)
 
     runs = [(name, each) for name in models for each in (guarantees if choice_of(name).kind.is_private else [None])]

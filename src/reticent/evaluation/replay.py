@@ -19,6 +19,7 @@ from reticent.aggregation.release import DEFAULT_HALF_LIFE, Period, Release
 from reticent.aggregation.split import next_cells
 from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions
+from reticent.data.shards import ShardedLog, whole
 from reticent.errors import DataError, OptionError
 from reticent.evaluation import metrics
 from reticent.evaluation.results import Evaluation, Protocol, Result
@@ -31,10 +32,11 @@ from reticent.models.contents import Contents
 from reticent.models.freshness import is_brief
 from reticent.models.kinds import FOLDABLE, kind_named
 from reticent.models.listing import half_life_of, listed
+from reticent.models.matching import known_items
 from reticent.models.model import Model
 from reticent.models.neighbours import NOTHING
 from reticent.models.ratings import vote_on_scale
-from reticent.models.training import Plan, from_catalog, known_items
+from reticent.models.training import Plan, from_catalog
 from reticent.privacy.accounting import DEFAULT_DELTA, DEFAULT_EPSILON, Cost, Guarantee
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter
@@ -71,7 +73,8 @@ def run_replay(
     for name in models:
         if name not in FOLDABLE and kind_named(name).learns:
             raise OptionError(f"--replay takes {', '.join(FOLDABLE)} and the models that need no log, not {name}.")
-    log, ids, places = known_items(log, plan.listing, reporter)
+    known, ids, places = known_items(ShardedLog.of(log), plan.listing, reporter)
+    log = whole(known.shards)
     timeline = Timeline.of(log, plan.rating_scale or vote_on_scale(log, Curator(None)), places)
     assert protocol.period_seconds
     first, last = protocol.periods or (1, np.inf)

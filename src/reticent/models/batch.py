@@ -16,6 +16,7 @@ from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale, collect
 from reticent.data.ratings import graded, rated
 from reticent.data.sequences import last_reads
+from reticent.data.shards import ShardedLog, Whole
 from reticent.errors import DataError
 from reticent.models.contents import Contents
 from reticent.models.matching import matched
@@ -58,11 +59,10 @@ class Queries(NamedTuple):
 
 
 def histories_for(model: Contents, log: Interactions, scale: RatingScale | None, reporter: Reporter) -> Queries:
-    """The log's readers, with the items that the model knows, under the model's numbers."""
-    scale = scale or model.rating_scale or _own_scale(log)
+    """The log's readers, with the items that the model knows, under the model's numbers. See `scale_for`."""
     log, places = matched(log, model)
     seen = collect(log, scale)
-    report_likes(log, seen, scale, reporter)
+    report_likes(log.ratings is not None, Whole(seen), scale, reporter)
     histories = (graded(seen, rated(log), scale) if model.ranks_by_ratings else seen).renumber(places)
     if strangers := int(np.count_nonzero(histories.lengths == 0)):
         reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
@@ -85,11 +85,20 @@ def _short_terms(log: Interactions, places: NDArray[np.int32]) -> NDArray[np.int
     return last_reads(plain, collect(plain), SHORT_TERM)
 
 
-def _own_scale(log: Interactions) -> RatingScale | None:
-    """Ranking publishes nothing, so the histories may settle their scale exactly."""
-    if log.ratings is not None and np.fmin.reduce(log.ratings) == np.fmax.reduce(log.ratings) == 1:
+def scale_for(model: Contents, rows: Interactions | ShardedLog, given: RatingScale | None) -> RatingScale | None:
+    """Ranking publishes nothing, so if need be the histories may settle their scale exactly."""
+    log = ShardedLog.of(rows)
+    if given or model.rating_scale or not log.has_ratings:
+        return given or model.rating_scale
+    ones, ratings = log.count(_ones_and_ratings)
+    if ones == ratings > 0:
         raise DataError("Every rating is 1, which may mean a like or one star. Give --rating-scale, or --rating none.")
     return vote_on_scale(log, Curator(None))
+
+
+def _ones_and_ratings(log: Interactions) -> list[np.integer]:
+    assert log.ratings is not None
+    return [np.sum(log.ratings == 1), np.sum(~np.isnan(log.ratings))]
 
 
 class BatchRanker:

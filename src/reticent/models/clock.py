@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions
+from reticent.data.likes import RatingScale, collect
 from reticent.data.sequences import with_order
+from reticent.data.shards import Shards
 from reticent.models.freshness import HOUR, weighted_median
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.curator import Curator
@@ -29,19 +31,29 @@ def day_votes(liked: Histories, days: NDArray[np.int64], today: int) -> NDArray[
     return np.bincount(last[(last > 0) & (last <= today)], minlength=today + 1) * BOUND
 
 
-def recent(log: Interactions, liked: Histories, curator: Curator) -> Histories | None:
-    """The reads of the log's last days, in order, with strengths that halve for each day before its last busy one.
+type TimedReads = tuple[Histories, NDArray[np.int64]]
+"""Likes in order, and the time of each one's last read."""
 
-    `None` if no day has enough readers to show through the noise.
-    """
+
+def timed_reads(log: Interactions, scale: RatingScale | None) -> TimedReads:
     assert log.times is not None
-    liked, rows = with_order(log, liked)
-    days, today = log.times[rows] // (_DAY * 1000), int(time.time() // _DAY) + 1
-    votes = curator.release(day_votes(liked, days, today), _DAY_SHARE)
+    liked, rows = with_order(log, collect(log, scale).liked())
+    return liked, log.times[rows]
+
+
+def last_busy_day(reads: Shards[TimedReads], curator: Curator) -> int | None:
+    """`None` if no day has enough readers to show through the noise."""
+    today = int(time.time() // _DAY) + 1
+    sums = reads.total(lambda shard: day_votes(shard[0], shard[1] // (_DAY * 1000), today))
+    votes = curator.release(sums, _DAY_SHARE)
     busy = np.flatnonzero(votes.values > max(_SIGMAS_FOR_A_DAY * votes.sigma, _BUSY * votes.values.max()))
-    if not len(busy):
-        return None
-    ages = np.clip(busy[-1] - log.times[rows] / (_DAY * 1000), 0, _DAYS_KEPT)
+    return int(busy[-1]) if len(busy) else None
+
+
+def recent(reads: TimedReads, last_day: int | None) -> Histories:
+    """The reads of the last days, with strengths that halve for each day before the last. With no day, all alike."""
+    liked, times = reads
+    ages = np.zeros(len(times)) if last_day is None else np.clip(last_day - times / (_DAY * 1000), 0, _DAYS_KEPT)
     return replace(liked, strengths=np.exp2(-ages, dtype=np.float32)).where(ages < _DAYS_KEPT)
 
 
@@ -56,7 +68,7 @@ def age_votes(log: Interactions, published: NDArray[np.float64]) -> NDArray[np.i
     return votes
 
 
-def age_when_read(log: Interactions, published: NDArray[np.float64], curator: Curator) -> float | None:
+def age_when_read(log: Shards[Interactions], published: NDArray[np.float64], curator: Curator) -> float | None:
     """The median, in seconds, if it shows through the noise."""
-    votes = curator.release(age_votes(log, published), _AGE_SHARE)
+    votes = curator.release(log.total(lambda shard: age_votes(shard, published)), _AGE_SHARE)
     return weighted_median(_AGES, np.where(votes.values > _SIGMAS_FOR_AN_AGE * votes.sigma, votes.values, 0))

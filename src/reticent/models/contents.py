@@ -94,6 +94,11 @@ class Contents:
         return math.ceil(epsilon_against_one_server(self.guarantee) * 1000) / 1000
 
     @property
+    def reads_order(self) -> bool:
+        """Whether a history's times matter to its list."""
+        return self.follows is not None or self.has_short_term
+
+    @property
     def has_short_term(self) -> bool:
         return self.name == "daily-learner"
 

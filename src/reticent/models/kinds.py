@@ -10,7 +10,7 @@ import msgspec
 
 from reticent.errors import OptionError
 from reticent.models import grouping, recipes
-from reticent.models.methods.lesson import Lesson, Settings
+from reticent.models.methods.lesson import Lesson, Settings, SummedLesson
 from reticent.models.methods.records import Records
 from reticent.models.sums import Learned
 
@@ -123,10 +123,10 @@ class Choice(NamedTuple):
     settings: Settings
     given: str | None
 
-    def learn(self, lesson: Lesson) -> Learned:
+    def learn(self, lesson: SummedLesson) -> Learned:
         assert self.kind.method
-        method: Callable[[Lesson, Settings], Learned] = self.kind.imported(self.kind.method.split()[1])
-        return method(lesson, self.settings)
+        method: Callable[[Lesson | SummedLesson, Settings], Learned] = self.kind.imported(self.kind.method.split()[1])
+        return method(lesson if self.kind.is_private else lesson.in_full(), self.settings)
 
     def own_records(self, lesson: Lesson) -> Records | None:
         return self.kind.imported(self.kind.records)(lesson, self.settings) if self.kind.records else None

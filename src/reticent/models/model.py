@@ -5,7 +5,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from reticent.progress import Reporter
 
 if TYPE_CHECKING:
     import polars as pl
+    from pyspark.sql import DataFrame as SparkFrame
 
     from reticent.data.catalog import CatalogSource
     from reticent.data.interactions import Interactions, Source
@@ -131,13 +132,25 @@ class Model:
         ranked = ranker.rank(query_of([item], None, self.contents), ranks.stop, popularity_weight=LINKS_ALONE)
         return self._listed(ranked, ranks, "similar to ")
 
-    def recommend_all(self, histories: Source, n: int = 10, **options: Any) -> pl.DataFrame:
+    @overload
+    def recommend_all(self, histories: SparkFrame, n: int = 10, **options: Any) -> SparkFrame: ...
+    @overload
+    def recommend_all(self, histories: Source, n: int = 10, **options: Any) -> pl.DataFrame: ...
+    def recommend_all(self, histories: Source, n: int = 10, **options: Any) -> pl.DataFrame | SparkFrame:
         """`recommend` for every reader of a log, as a table of user, item, rank, score and reason.
 
-        It takes the options of `recommend`, and those of `reticent.build` that say how to read a log.
+        It takes the options of `recommend`, and those of `reticent.build` that say how to read a log. A Spark
+        DataFrame is ranked on its cluster, and gives another.
         """
         import polars as pl
 
+        from reticent.data.sources import is_on_spark
+
+        if is_on_spark(histories):
+            from reticent.models.spark_lists import as_frame, lists_on_spark
+
+            session = cast("SparkFrame", histories).sparkSession
+            return as_frame(session, lists_on_spark(session, self, histories, n, **options))
         return pl.concat(self.recommend_in_parts(histories, n, **options))
 
     def recommend_in_parts(
@@ -155,11 +168,13 @@ class Model:
         **reading: Any,
     ) -> Iterator[pl.DataFrame]:
         """`recommend_all` in tables of about a million rows, for results that should not be held in memory."""
-        from reticent.models.batch import histories_for, tables
+        from reticent.models.batch import histories_for, scale_for, tables
 
         ranks, ranker, reporter = page_ranks(n, page), self.ranker(allow, deny, categories), Reporter(quiet)
         log = self._read(histories, read_options(reading), reporter)
-        known = histories_for(self.contents, log, RatingScale.given(rating_scale), reporter)
+        known = histories_for(
+            self.contents, log, scale_for(self.contents, log, RatingScale.given(rating_scale)), reporter
+        )
         return tables(self.contents, log.user_ids, known, ranker, ranks, include_seen, reporter)
 
     def predict(self, ratings: History, items: Ids, *, reader: Id | None = None) -> list[float]:
@@ -224,8 +239,7 @@ class Model:
     def _read(self, histories: Source, options: ReadOptions, reporter: Reporter) -> Interactions:
         from reticent.data.interactions import read_interactions
 
-        wants_order = self.contents.follows is not None or self.contents.has_short_term
-        log = read_interactions(histories, options, want_time=wants_order)
+        log = read_interactions(histories, options, want_time=self.contents.reads_order)
         reporter.notes(log.notes)
         return log
 

@@ -13,7 +13,7 @@ from reticent.data.interactions import Interactions
 from reticent.data.likes import RatingScale
 from reticent.data.ratings import rated
 from reticent.errors import DataError, OptionError
-from reticent.models.batch import Queries, histories_for, people_of, rectangles
+from reticent.models.batch import Queries, histories_for, people_of, rectangles, scale_for
 from reticent.models.contents import Contents
 from reticent.models.matching import matched
 from reticent.models.neighbours import NOTHING
@@ -109,7 +109,7 @@ def predictions(
         values[order] = ratings_for(model, _ratings(model, log, reporter).readers(readers), asked, people)
     else:
         reporter.note("This model predicts no ratings, so each prediction is the score that it ranks by.")
-        histories, latest, _ = histories_for(model, log, scale, reporter)
+        histories, latest, _ = histories_for(model, log, scale_for(model, log, scale), reporter)
         latest = None if latest is None else np.where(readers[:, None] < 0, -1, latest[readers])
         values[order] = scores_for(ranker, Queries(histories.readers(readers), latest, people), asked)
     return pl.DataFrame(

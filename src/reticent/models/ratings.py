@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from reticent.data.histories import Histories
 from reticent.data.likes import USUAL_SCALES, RatingScale, own_scales
+from reticent.data.shards import ShardedLog, Shards, exact_counts
 from reticent.privacy.bounds import BOUND
 from reticent.privacy.curator import Curator
 from reticent.progress import Reporter
@@ -26,11 +27,11 @@ def scale_votes(log: Interactions) -> NDArray[np.int64]:
     return np.bincount(own[own >= 0], minlength=len(USUAL_SCALES) + 1) * BOUND
 
 
-def vote_on_scale(log: Interactions, curator: Curator) -> RatingScale | None:
+def vote_on_scale(rows: Interactions | ShardedLog, curator: Curator) -> RatingScale | None:
     """The first usual scale that holds nearly all readers' ratings."""
-    if log.ratings is None:
+    if not (log := ShardedLog.of(rows)).has_ratings:
         return None
-    noisy = curator.release(scale_votes(log), _SHARE)
+    noisy = curator.release(log.shards.total(scale_votes), _SHARE)
     votes = np.where(noisy.values > _SIGMAS_TO_COUNT * noisy.sigma, noisy.values, 0)
     if not votes.any():
         return _FIVE_STARS
@@ -41,13 +42,16 @@ def vote_on_scale(log: Interactions, curator: Curator) -> RatingScale | None:
     return None
 
 
-def report_likes(log: Interactions, seen: Histories, scale: RatingScale | None, reporter: Reporter) -> None:
-    if log.ratings is not None:
+def report_likes(has_ratings: bool, seen: Shards[Histories], scale: RatingScale | None, reporter: Reporter) -> None:
+    if reporter.quiet:
+        return
+    if has_ratings:
         reporter.note(
             f"Ratings are taken to run from {scale.low:g} to {scale.high:g}, so that above {scale.middle:g} is a like. "
             "--rating-scale overrules this, and --rating none counts every row."
             if scale
             else "Ratings fit no usual scale, so any above 0 is a like. --rating-scale overrules this."
         )
-    if unliked := int(np.count_nonzero(seen.strengths == 0)):
-        reporter.note(f"Seen and not liked: {unliked:,} of {len(seen.items):,} reader-item pairs.")
+    unliked, pairs = exact_counts(seen, lambda shard: [np.count_nonzero(shard.strengths == 0), len(shard.items)])
+    if unliked:
+        reporter.note(f"Seen and not liked: {unliked:,} of {pairs:,} reader-item pairs.")

@@ -19,7 +19,7 @@ from reticent.models.counts import NoisyCounts
 from reticent.models.denoise import denoise_counts
 from reticent.models.methods import bounded
 from reticent.models.methods.factors import Factors, buckets_of
-from reticent.models.methods.lesson import Lesson, Settings
+from reticent.models.methods.lesson import Lesson, Settings, SummedLesson
 from reticent.models.methods.moments import Moments
 from reticent.models.methods.offsets import READER_OFFSET, USUAL_SLOPE, Head, item_offsets
 from reticent.models.pairs import symmetric
@@ -47,7 +47,7 @@ class Default(Settings, frozen=True):
     """The percentage of the budget that goes to predicting ratings, where the log has any."""
 
 
-def pairs_and_ratings(lesson: Lesson, settings: Default) -> Learned:
+def pairs_and_ratings(lesson: SummedLesson, settings: Default) -> Learned:
     curator = lesson.curator
     if lesson.ratings is None or lesson.scale is None or settings.ratings == 0:
         return recipes.item_pairs(lesson.liked, lesson.size, curator)
@@ -65,7 +65,7 @@ def pairs_and_ratings(lesson: Lesson, settings: Default) -> Learned:
             Head.of(ratings, lesson.size, learned.noisy, curator.sigma(_SHARE)), moments, curator.sigma(_SHARE)
         )
     elif curator.cost is None:
-        factors = _exact(lesson, moments)
+        factors = _exact(lesson.in_full(), moments)
     elif curator.selects_items:
         factors = _with_buckets(ratings, lesson.ids, learned.noisy, moments, for_ratings)
     else:

@@ -1,5 +1,6 @@
 """What a method is given to learn from, and the settings that all of one family share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,7 +9,7 @@ import polars as pl
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from reticent.data.histories import Histories
+from reticent.data.histories import Histories, Readers
 from reticent.data.likes import RatingScale
 from reticent.errors import DataError, OptionError
 from reticent.models.links import Links
@@ -48,6 +49,23 @@ class Exposed(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.obfuscate is None and (self.only or self.rate != _USUAL_RATE):
             raise OptionError("rate and only go with obfuscate")
+
+
+@dataclass(frozen=True, repr=False)
+class SummedLesson:
+    """For a private method, which sees readers only through sums, and so can learn from a log of any size."""
+
+    ids: pl.Series
+    liked: Readers
+    ratings: Readers | None
+    scale: RatingScale | None
+    curator: Curator
+    in_full: Callable[[], Lesson]
+    """For a build with no guarantee, on one machine."""
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories
 from reticent.models.methods import bounded
 from reticent.models.methods.base import less
-from reticent.models.methods.lesson import Lesson, Rank, Settings
+from reticent.models.methods.lesson import Rank, Settings, SummedLesson
 from reticent.models.methods.offsets import OFFSET_SPREAD, RESPONSE_SHARE
 from reticent.models.methods.survey import Survey
 from reticent.models.pairs import symmetric
@@ -31,13 +31,13 @@ class McSherry(Settings, frozen=True):
     """Its percentage of what the counts leave. By default the more, the more readers there are."""
 
 
-def item_means(lesson: Lesson, settings: Settings) -> Learned:
+def item_means(lesson: SummedLesson, settings: Settings) -> Learned:
     """Noisy sum over noisy count, drawn towards the overall mean. The reader adds their own offset."""
     survey = Survey.of_ratings(lesson)
     return survey.learned(survey.factors(_offsets(survey, lesson.curator.remaining), np.zeros((0, 0))))
 
 
-def private_covariance(lesson: Lesson, settings: McSherry) -> Learned:
+def private_covariance(lesson: SummedLesson, settings: McSherry) -> Learned:
     """The device regresses on the covariance, cut to a low rank."""
     survey, curator = Survey.of_ratings(lesson), lesson.curator
     share = curator.remaining * (settings.covariance or survey.share_beyond_offsets) // 100

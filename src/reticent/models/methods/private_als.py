@@ -17,7 +17,7 @@ from reticent.data.histories import Histories, Readers
 from reticent.models.methods import bounded
 from reticent.models.methods.base import Floats
 from reticent.models.methods.implicit_als import Tastes
-from reticent.models.methods.lesson import Lesson, Positive, Settings, Share
+from reticent.models.methods.lesson import Positive, Settings, Share, SummedLesson
 from reticent.models.methods.offsets import Head, item_offsets
 from reticent.models.methods.ridge import regress
 from reticent.models.methods.survey import Survey
@@ -59,7 +59,7 @@ Fit = Callable[[Histories], tuple[Floats, Floats]]
 """From some histories to each reader's factors, and a target from −1 to 1 for each entry."""
 
 
-def private_als(lesson: Lesson, settings: PrivateAls) -> Learned:
+def private_als(lesson: SummedLesson, settings: PrivateAls) -> Learned:
     survey, curator = (Survey.of_likes if lesson.ratings is None else Survey.of_ratings)(lesson), lesson.curator
     offsets = None
     if lesson.ratings is not None:

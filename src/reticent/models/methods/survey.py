@@ -13,7 +13,7 @@ from reticent.models.counts import Audience, NoisyCounts, census
 from reticent.models.links import Links
 from reticent.models.methods.base import Method
 from reticent.models.methods.factors import Factors
-from reticent.models.methods.lesson import Lesson, as_parts
+from reticent.models.methods.lesson import SummedLesson, as_parts
 from reticent.models.methods.moments import Moments
 from reticent.models.methods.offsets import READER_OFFSET, Head
 from reticent.models.recipes import CENSUS_SHARE, Past, Tally, first_count_share
@@ -33,18 +33,19 @@ class Survey:
     measured: Moments | None
 
     @classmethod
-    def of_likes(cls, lesson: Lesson) -> Survey:
+    def of_likes(cls, lesson: SummedLesson) -> Survey:
         return cls._of(lesson.liked, lesson, None)
 
     @classmethod
-    def of_ratings(cls, lesson: Lesson) -> Survey:
+    def of_ratings(cls, lesson: SummedLesson) -> Survey:
         if lesson.scale is None:
             raise DataError("The ratings fit no usual scale. Give their ends with --rating-scale.")
-        ratings = lesson.rated
+        ratings = lesson.ratings
+        assert ratings is not None
         return cls._of(ratings, lesson, Moments.measure(ratings, lesson.scale, lesson.curator))
 
     @classmethod
-    def _of(cls, readers: Readers, lesson: Lesson, moments: Moments | None) -> Survey:
+    def _of(cls, readers: Readers, lesson: SummedLesson, moments: Moments | None) -> Survey:
         curator = lesson.curator
         audience = Audience.from_census(curator.release(readers.total(census), CENSUS_SHARE))
         share = int(np.clip(first_count_share(audience, curator), *_COUNT_SHARES))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from reticent.data.histories import Histories, Readers
 from reticent.models.methods import bounded
 from reticent.models.methods.centres import MAX_DEPTH, SIZE, Centres
-from reticent.models.methods.lesson import Lesson, Settings
+from reticent.models.methods.lesson import Settings, SummedLesson
 from reticent.models.methods.survey import Survey
 from reticent.models.parts import span
 from reticent.models.sums import Learned
@@ -112,13 +112,13 @@ def _shrunk(values: NDArray[np.float64], noise: float, spread: NDArray[np.float6
     return np.asarray(values * variances / (variances + noise**2))
 
 
-def typical(lesson: Lesson, settings: Typical) -> Learned:
+def typical(lesson: SummedLesson, settings: Typical) -> Learned:
     """Without privacy, ratings get the published form."""
     curator = lesson.curator
     if lesson.ratings is not None and curator.cost is None:
         from reticent.models.methods.frac import typical_profiles
 
-        return typical_profiles(lesson)
+        return typical_profiles(lesson.in_full())
     survey = Survey.of_likes(lesson) if lesson.ratings is None else Survey.of_ratings(lesson)
     head, moments = survey.head.first(MOST_ITEMS), survey.measured
     if len(head) < 2 and moments is None:

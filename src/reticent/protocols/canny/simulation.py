@@ -12,7 +12,7 @@ from reticent.data.histories import Histories
 from reticent.data.interactions import Source
 from reticent.data.likes import RatingScale
 from reticent.data.options import read_and_catalog_options
-from reticent.engines.local import Build, Job
+from reticent.engines.building import Build, Job
 from reticent.errors import DataError, OptionError
 from reticent.evaluation.splits import Part
 from reticent.models.links import Links

@@ -1,7 +1,9 @@
-"""A build on this machine: read, train, charge, and only then write."""
+"""A build, on any engine: read, train, charge, and only then write."""
 
 import hashlib
 import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -11,6 +13,8 @@ from reticent.data.graph import read_graph
 from reticent.data.interactions import Interactions, Source, both_ways, read_interactions
 from reticent.data.likes import RatingScale
 from reticent.data.options import CatalogOptions, ReadOptions
+from reticent.data.shards import ShardedLog
+from reticent.data.spill import read_log
 from reticent.errors import DataError, OptionError, OutputError
 from reticent.files import FilePath, check_output, files_of, paths_in, replacing
 from reticent.models import file
@@ -24,6 +28,9 @@ from reticent.privacy.accounting import Cost, Guarantee
 from reticent.privacy.curator import Curator
 from reticent.privacy.ledger import Ledger, Spending
 from reticent.progress import Reporter
+
+type Engine = Callable[..., AbstractContextManager[ShardedLog]]
+"""Holds a log while a model is learned from it: the `read_log` of `data.spill` or of `engines.spark`."""
 
 _NUMBERING = re.compile(r"^part[-_]?\d.*|\d+(t\d+z?)?|\bcopy\b")
 
@@ -43,28 +50,40 @@ class Job:
     learner: Learner | None = None
 
     def read(self, reporter: Reporter, models: list[str], *, need_time: bool = False) -> tuple[Interactions, Plan]:
-        """For any of these models."""
+        """Whole, for any of these models."""
+        source, plan, want_time = self._prepare(reporter, models)
+        with reporter.working("Reading"):
+            log = read_interactions(source, self.log_options, need_time=need_time, want_time=want_time)
+        graph = None if self.graph is None else read_graph(self.graph, encoding=self.log_options.encoding)
+        reporter.notes([*log.notes, *(graph.notes if graph else ())])
+        is_of_friends = "friends" in (choice_of(model).name for model in models)
+        return both_ways(log) if is_of_friends else log, replace(plan, graph=graph)
+
+    @contextmanager
+    def read_in_shards(self, reporter: Reporter, model: str, read: Engine) -> Iterator[tuple[ShardedLog, Plan]]:
+        """For a model that is a function of sums."""
+        source, plan, want_time = self._prepare(reporter, [model])
+        with ExitStack() as opened:
+            with reporter.working("Reading"):
+                log = opened.enter_context(read(source, self.log_options, want_time=want_time))
+            reporter.notes(log.notes)
+            yield log, plan
+
+    def _prepare(self, reporter: Reporter, models: list[str]) -> tuple[Source, Plan, bool]:
+        """The log's source, the plan, and whether times are of use."""
         if self.log is None:
             raise OptionError("Give a log.")
         if self.catalog is self.log or set.intersection(*map(files_of, self.inputs())):
             raise DataError(
                 "The log cannot be its own catalogue, which is published whole. Give a public list of items, or none."
             )
-        names = [choice_of(model).name for model in models]
-        if (self.graph is None) == ("trust" in names):
+        if (self.graph is None) == ("trust" in (choice_of(model).name for model in models)):
             raise OptionError("--model trust needs a --graph of who trusts whom, and no other model takes one.")
-        is_timely = any(kind_named(model).is_timely for model in models)
         listing = self.listing(reporter)
-        with reporter.working("Reading"):
-            # A build never requires times, for then one reader's dates could settle how everyone's are read.
-            is_dated = bool(listing and listing.details.published)
-            log = read_interactions(self.log, self.log_options, need_time=need_time, want_time=is_timely or is_dated)
-        graph = None if self.graph is None else read_graph(self.graph, encoding=self.log_options.encoding)
-        reporter.notes([*log.notes, *(graph.notes if graph else ())])
-        plan = Plan(
-            listing=listing, rating_scale=self.rating_scale, channel=self.channel, graph=graph, learner=self.learner
-        )
-        return both_ways(log) if "friends" in names else log, plan
+        # A build never requires times, for then one reader's dates could settle how everyone's are read.
+        want_time = any(kind_named(model).is_timely for model in models) or bool(listing and listing.details.published)
+        plan = Plan(listing=listing, rating_scale=self.rating_scale, channel=self.channel, learner=self.learner)
+        return self.log, plan, want_time
 
     def listing(self, reporter: Reporter) -> Contents | None:
         if self.catalog is None:
@@ -126,6 +145,7 @@ class Build:
     ledger: Ledger
     dataset: str
     reporter: Reporter
+    cluster: Engine | None = None
 
     def in_memory(self) -> Model:
         model, cost = self._train()
@@ -156,16 +176,20 @@ class Build:
         return model
 
     def _request(self, output: FilePath) -> str:
-        # A table in memory has no name or date, so its retry is known by the same output on the same day.
-        place = None if paths_in(self.job.log) else (Path(output).absolute(), date.today())
+        # A table in memory or on a cluster has no date, so its retry is known by the same output on the same day.
+        place = None if files_of(self.job.log) else (Path(output).absolute(), date.today())
         return hashlib.sha256(repr([self.model, self.guarantee, place, *self.job.description()]).encode()).hexdigest()
 
     def _train(self) -> tuple[Model, Cost | None]:
         curator = Curator(self.guarantee, selects_items=self.job.catalog is None)
         self.ledger.check(self.dataset, curator.cost)
-        log, plan = self.job.read(self.reporter, [self.model])
-        with self.reporter.working("Learning"):
+        with self._read() as (log, plan), self.reporter.working("Learning"):
             return train(log, replace(plan, model=self.model), curator, self.reporter), curator.cost
+
+    def _read(self) -> AbstractContextManager[tuple[Interactions | ShardedLog, Plan]]:
+        if self.job.learner or not (self.cluster or self.guarantee):  # these may need all rows at once
+            return nullcontext(self.job.read(self.reporter, [self.model]))
+        return self.job.read_in_shards(self.reporter, self.model, self.cluster or read_log)
 
     def _report(self, model: Model, spending: Spending) -> None:
         self.reporter.notes([*in_words(model.contents), spending.in_words()])

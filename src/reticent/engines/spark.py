@@ -1,0 +1,63 @@
+"""Build and recommend on a Spark cluster. The executors bound and sum; the noise is added once, on the driver."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+
+from reticent.data.options import ReadOptions
+from reticent.data.shards import ShardedLog
+from reticent.data.sources import Source
+from reticent.data.spark.reading import read_on_spark
+from reticent.errors import ClusterError, OptionError
+from reticent.files import FilePath
+from reticent.models.model import Model
+from reticent.models.spark_lists import as_csv_files, lists_on_spark
+
+
+@contextmanager
+def read_log(source: Source, options: ReadOptions, *, want_time: bool, master: str | None) -> Iterator[ShardedLog]:
+    with _session(source, master) as session:
+        log, shards = read_on_spark(session, source, options, want_time=want_time)
+        try:
+            yield log
+        finally:
+            shards.release()
+
+
+def write_lists(
+    model: Model, histories: Source, folder: FilePath, *, master: str | None = None, **options: Any
+) -> None:
+    """`Model.recommend_all`, into a new folder of CSV files."""
+    with _session(histories, master) as session:
+        lists = lists_on_spark(session, model, histories, **options)
+        try:
+            as_csv_files(lists, folder)
+        finally:
+            lists.release()
+
+
+@contextmanager
+def _session(source: Source, master: str | None) -> Iterator[SparkSession]:
+    """The program's own, if it has one. Otherwise one is started, and stopped again."""
+    if own := source.sparkSession if isinstance(source, DataFrame) else SparkSession.getActiveSession():
+        if master is not None:
+            raise OptionError("A Spark session is running already, and has its master.")
+        yield own
+        return
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = SparkSession.builder.appName("reticent").config("spark.ui.enabled", "false")
+    builder = builder.config("spark.log.level", "ERROR").config("spark.ui.showConsoleProgress", "false")
+    try:
+        session = (builder if master is None else builder.master(master)).getOrCreate()
+    except (PySparkException, Py4JError) as error:
+        raise ClusterError("Spark did not start. It needs Java 17 or newer, and a --master that answers.") from error
+    try:
+        yield session
+    finally:
+        session.stop()
