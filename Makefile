@@ -23,6 +23,7 @@ web: $(NODE_MODULES)
 benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/methods.py
 	$(BIN)/python benchmarks/rivals.py
 	$(BIN)/python benchmarks/news.py
