@@ -114,6 +114,12 @@ def test_without_a_catalogue_no_rare_item_is_named(log, tmp_path):
     assert "no item could be named" in report.notes[0]
 
 
+def test_selected_items_are_summed_with_what_is_left_of_the_budget(log, tmp_path):
+    report = simulate("canny", log, output=tmp_path / "site.model", epsilon=100, items=2, **FEW)
+    assert report.data["items"] == len(reticent.load(tmp_path / "site.model").contents.items) == 2
+    assert Ledger().spending("clicks").epsilon == pytest.approx(100)
+
+
 def test_without_an_output_it_measures_recall_and_charges_nothing(log):
     report = simulate("canny", log, catalog=IDS, readers=6, model="popularity", **FEW)
     assert report.data["readers"] == 6

@@ -58,7 +58,7 @@ def learn_from(name: str, take: Take, ids: Sequence[str], curator: Curator) -> L
     audience = rounds.audience
     if name in ("popularity", "trending"):
         return finish(Sums(audience, rounds.count(curator.remaining)))
-    share = first_count_share(audience, curator)
+    share = min(first_count_share(audience, curator), curator.remaining * 2 // 3)  # items may have been paid for
     if name == "covisitation":
         counts = rounds.count(max(share, _COUNT_SHARE_WITH_STEPS))
         order, estimates = ranked(counts)

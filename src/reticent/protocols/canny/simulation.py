@@ -60,6 +60,7 @@ def simulate(ratings: Source, options: Options, reading: Mapping[str, Any]) -> R
         if options.cap is not None:
             ledger.set_cap(dataset, options.cap)
         model = Build(job, scheme.model, guarantee, ledger, dataset, reporter).to_file(options.output)
+        reporter.note(f"Wrote {options.output}.")
     return scheme.report(model, guarantee)
 
 
