@@ -86,7 +86,7 @@ def share_until(stop: threading.Event, url: str) -> tuple[Counter[int], int]:
     return acknowledged, unsure
 
 
-def main(restarting: float = 150, calm: float = 120) -> None:
+def main(restarting: float = 150, calm: float = 300) -> None:
     stop, restarts, memory = threading.Event(), Counter(), []
     with TemporaryDirectory() as folder, ExitStack() as running, ThreadPoolExecutor(DEVICES_AT_ONCE) as pool:
         site = Deployment(Path(folder), running)

@@ -149,5 +149,5 @@ def test_postgresql_is_told_to_miss_a_replica_that_has_gone(start, postgres):
     with start(database=postgres).state.database.reading() as db:
         changed = set(db.exec_driver_sql("SELECT name FROM pg_settings WHERE source = 'session'").scalars())
         asked = db.connection.driver_connection.info.get_parameters()
-    assert {"tcp_keepalives_idle", "tcp_keepalives_interval", "tcp_keepalives_count"} <= changed
+    assert {"tcp_keepalives_idle", "tcp_keepalives_interval", "tcp_keepalives_count", "tcp_user_timeout"} <= changed
     assert asked["keepalives_idle"] == "30"

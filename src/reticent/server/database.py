@@ -21,7 +21,7 @@ from reticent.files import SQLITE_DURABLE
 
 _WRITE_LOCK, _FIRST_TASK_LOCK = 0x5245_5449_0001, 0x5245_5450_0000_0000
 # By default each end takes two hours to miss the other, and a replica whose machine has gone holds its locks that long.
-_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3, "tcp_user_timeout": 60_000}
 
 
 class Database:
@@ -115,5 +115,5 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 def _prepare_postgres(connection: DBAPIConnection, _: object) -> None:
     with closing(connection.cursor()) as cursor:
-        cursor.execute("; ".join(f"SET tcp_{name} = {value}" for name, value in _KEEPALIVES.items()))
+        cursor.execute("; ".join(f"SET tcp_{key.removeprefix('tcp_')} = {value}" for key, value in _KEEPALIVES.items()))
     connection.commit()
