@@ -17,7 +17,7 @@ SPARK = ("--engine", "spark", "--master", "local[2]")
 
 
 def write_files(folder: Path, count: int) -> int:
-    """So many copies of a generated audience, with ids of 16 characters, and each reader's rows spread over all files."""
+    """Copies of one generated audience, with ids of 16 characters, and each reader's rows spread over all files."""
     log, catalog = generate_sample(READERS_PER_FILE, items=GLOBO_ITEMS)
     catalog.select("item").write_csv(folder / "catalog.csv")
     for number in range(count):

@@ -136,9 +136,7 @@ def _regress(rows: sparse.csr_array, labels: NDArray[np.intp]) -> tuple[NDArray[
     is_binary = labels.max() == 1
     values = [0] if is_binary else range(labels.max() + 1)
     rows = sparse.csr_array((rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32)), rows.shape)
-    fits = [
-        LogisticRegression(alpha=1 / _C, solver="liblinear", random_state=0).fit(rows, labels == at) for at in values
-    ]
+    fits = [LogisticRegression(alpha=1 / _C, solver="newton-cg").fit(rows, labels == at) for at in values]
     weights, offsets = np.vstack([fit.coef_ for fit in fits]), np.hstack([fit.intercept_ for fit in fits])
     return (np.vstack([weights, -weights]), np.hstack([offsets, -offsets])) if is_binary else (weights, offsets)
 

@@ -50,9 +50,7 @@ def boosted(profiles: Profiles, unlabelled_scores: Floats) -> Learner:
             early_stopping=False,
             random_state=0,
         ).fit(*examples)
-        linear = LogisticRegression(alpha=1 / 3, solver="liblinear", random_state=0).fit(
-            with_items[known], labels[known]
-        )
+        linear = LogisticRegression(alpha=1 / 3, solver="newton-cg").fit(with_items[known], labels[known])
         return np.asarray(
             (trees.predict_proba(seen) + forest.predict_proba(seen) + linear.predict_proba(with_items))[:, 1] / 3
         )
