@@ -53,7 +53,7 @@ def test_an_item_is_listed_only_between_its_publication_and_its_expiry():
 
 
 def test_the_simulated_devices_share_what_real_ones_do(start):
-    site, rng = start(epsilon=1), np.random.default_rng(0)
+    site, rng = start(epsilon=1, sensitive="politics=Elections"), np.random.default_rng(0)
     ids = [item for item in IDS if item not in POLITICS]
     times = site.clock.now + np.cumsum(rng.choice([60, 5 * HOUR], len(ids)))
     log = read_interactions(pl.DataFrame({"user": 1, "item": ids, "time": times}), need_time=True)

@@ -14,6 +14,7 @@ from reticent.errors import DataError
 Codes = NDArray[np.int32]
 
 MAX_ID_BYTES = 4096
+_SORTED_FROM = 200_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,6 +71,10 @@ def places_among(ids: pl.Series, known: pl.Series) -> Codes:
 
 def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:
     """The distinct values in order of first appearance, and each row's place among them."""
+    if column.dtype == pl.String and len(column) > _SORTED_FROM:
+        firsts = _first_rows(column)
+        is_first = firsts == np.arange(len(column), dtype=np.int32)
+        return column.filter(is_first), (np.cumsum(is_first, dtype=np.int32) - 1)[firsts]
     distinct = column.unique(maintain_order=True)
     places = np.arange(len(distinct), dtype=np.int32)
     if len(distinct) == len(column):
@@ -83,6 +88,24 @@ def factorize(column: pl.Series) -> tuple[pl.Series, Codes]:
             keys = keys.cast(pl.Int64).fill_null(limit)
         return distinct, lookup[keys.to_numpy()]
     return distinct, places_among(keys, distinct_keys)
+
+
+def _first_rows(text: pl.Series) -> Codes:
+    """For each row, the first with the same text. Sorting hashes beats a table of millions of strings."""
+    rows = np.arange(len(text), dtype=np.uint64)
+    bits = len(text).bit_length()
+    keys = text.hash().to_numpy() >> bits << bits | rows
+    keys.sort()
+    order, hashes = (keys & (1 << bits) - 1).astype(np.int32), keys >> bits
+    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    firsts = np.empty(len(text), np.int32)
+    firsts[order] = np.repeat(order[starts], np.diff(starts, append=len(text)))
+    if len(mistaken := text.gather(firsts).ne_missing(text).arg_true().to_numpy()):  # different texts, the same hash
+        others = text.gather(mistaken)
+        firsts[mistaken] = mistaken[others.arg_unique().to_numpy()][
+            places_among(others, others.unique(maintain_order=True))
+        ]
+    return firsts
 
 
 def _small_limit(integers: pl.Series, most: int) -> int | None:

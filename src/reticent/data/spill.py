@@ -21,7 +21,7 @@ from reticent.errors import OutputError
 from reticent.parallel import ordered_map
 
 MOST_ROWS_HELD = 20_000_000
-_PILES = 256
+_PILES = 64
 _ROWS_PER_SHARD = 2_000_000
 
 type _Place = tuple[int, int]
