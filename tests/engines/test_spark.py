@@ -2,10 +2,11 @@
 
 import os
 import pickle
+import re
 import shutil
 import signal
 import sys
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from reticent.errors import DataError, OptionError
 from sums import in_files, shuffled_sample, sums_and_file
 
 LOG, CATALOG = shuffled_sample()
+MANUAL = Path(__file__).parents[2] / "docs" / "scale.md"
 
 
 @pytest.fixture
@@ -79,11 +81,18 @@ def kill_an_executor_in_the_fourth_total(patch, marker):
     patch.setattr(SparkShards, "total", troubled)
 
 
-def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, tmp_path, capsys):
+def assert_same_lists(lists, expected):
+    """Scores are sums in floating point, so items that tie may change places."""
+    lists, expected = lists.sort("user", "rank"), expected.sort("user", "rank")
+    assert_frame_equal(lists.drop("item", "reason"), expected.drop("item", "reason"), rel_tol=1e-4, abs_tol=1e-6)
+    assert ((lists["item"] == expected["item"]) & (lists["reason"] == expected["reason"])).mean() > 0.99
+
+
+def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, tmp_path):
     folder = in_files(LOG, tmp_path / "log", 5)
     (folder / "empty.csv").touch()
-    LOG.write_parquet(tmp_path / "log.parquet", row_group_size=10_000)
-    frame = spark.read.parquet(str(tmp_path / "log.parquet")).repartition(4)
+    (unrated := LOG.drop("rating")).write_parquet(tmp_path / "log.parquet")
+    frame = spark.read.parquet(str(tmp_path / "log.parquet")).repartition(3)
 
     with subtests.test("readers in many files, with ratings; the driver gets only totals"):
         on_spark = sums_and_file(folder, catalog=CATALOG, engine="spark")
@@ -96,22 +105,24 @@ def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, t
 
     with subtests.test("a DataFrame, with no catalogue, and an executor killed"), pytest.MonkeyPatch.context() as patch:
         kill_an_executor_in_the_fourth_total(patch, tmp_path / "killed")
-        assert sums_and_file(frame, rating="none") == sums_and_file(LOG, rating="none")
+        assert sums_and_file(frame) == sums_and_file(unrated)
         assert "CoarseGrainedExecutorBackend" in (tmp_path / "killed").read_text()
-        assert b"reader-" not in pickle.dumps(at_the_driver)
         assert not spark.sparkContext._jsc.getPersistentRDDs()
 
-    model = reticent.build(LOG, catalog=CATALOG, epsilon=8, output=tmp_path / "site.model", quiet=True)
-    expected = model.recommend_all(LOG, 3, deny=[1, 2], quiet=True).sort("user", "rank")
-    with subtests.test("lists as a DataFrame"):
-        lists = pl.DataFrame(model.recommend_all(frame, 3, deny=[1, 2], quiet=True).toArrow())
-        assert_frame_equal(lists.sort("user", "rank"), expected, rel_tol=1e-4)
+    with subtests.test("the manual's example"), chdir(tmp_path):
+        CATALOG.write_csv("articles.csv")
+        frame.createTempView("clicks")
+        (example,) = re.findall(r"```py\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+        exec(example.replace('"lists"', repr(str(tmp_path / "lists"))), {"spark": spark, "reticent": reticent})
+        model = reticent.load("site.model")
+        assert_same_lists(pl.read_parquet("lists/*.parquet"), model.recommend_all(unrated, 10))
+        assert b"reader-" not in pickle.dumps(at_the_driver)
 
     with subtests.test("lists as files, from Parquet at an address"):
         command = ["recommend", tmp_path / "site.model", "--histories", (tmp_path / "log.parquet").as_uri(), "-n", 3]
         assert main([*map(str, command), "--deny", "1", "2", "--engine", "spark", "-o", str(tmp_path / "out")]) == 0
-        lists = pl.read_csv(tmp_path / "out" / "part-*", schema=expected.schema)
-        assert_frame_equal(lists.sort("user", "rank"), expected, rel_tol=1e-4)
+        expected = model.recommend_all(unrated, 3, deny=[1, 2])
+        assert_same_lists(pl.read_csv(tmp_path / "out" / "part-*", schema=expected.schema), expected)
 
     with subtests.test("mistakes are named as on one machine"):
         (folder / "odd.csv").write_text("reader-1,5\nreader-2,6\n")
