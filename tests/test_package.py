@@ -1,8 +1,10 @@
 import re
 import subprocess
 import sys
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 import reticent
 
@@ -48,6 +50,13 @@ def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
     call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
     pip, command = (tmp_path / "clean" / "bin" / name for name in ("pip", "reticent"))
     call(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
+    (wheel,) = distributions(path=[str(next(tmp_path.glob("reticent-*.whl")))])
+    on_new_python = {"extra": "all", "python_version": "3.15"}
+    needs = {
+        need.name for need in map(Requirement, wheel.requires) if need.marker and need.marker.evaluate(on_new_python)
+    }
+    assert "pyspark" in needs
+    assert "onnxruntime" not in needs  # which has no build for it
     for source in (next(tmp_path.glob("reticent-*.whl")), f"git+{ROOT.as_uri()}"):
         call(pip, "install", "--no-compile", source, cwd=tmp_path)
         assert "because you read" in call(command, "demo", cwd=tmp_path)

@@ -22,6 +22,7 @@ from reticent.cli import (
     predict,
     recommend,
     relay,
+    sample,
     serve,
     simulate,
     web,
@@ -30,7 +31,7 @@ from reticent.errors import OptionError, ReticentError
 from reticent.progress import printable
 
 _COMMANDS = (
-    *(demo, build, recommend, predict, inspect, evaluate, ledger),
+    *(demo, sample, build, recommend, predict, inspect, evaluate, ledger),
     *(serve, relay, web, pictures),
     *(attack, detect, audit, anonymize, exposure, simulate),
 )
@@ -45,7 +46,7 @@ class _Parser(ArgumentParser):
         raise OptionError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def make_parser() -> ArgumentParser:
     parser = _Parser(prog="reticent", description="Personal recommendations with no history kept.")
     parser.add_argument("--version", action="version", version=f"reticent {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
@@ -56,9 +57,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run, parser=subparser)
     parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        options, stray = parser.parse_known_args(arguments)
+        options, stray = make_parser().parse_known_args(arguments)
         if stray:  # only an option is named, since other words could be part of a history
             flag = next((word.partition("=")[0] for word in stray if word.startswith("--")), None)
             options.parser.error(f"There is no option {flag}" if flag else "There are more arguments than it takes")

@@ -38,6 +38,20 @@ def generate_sample(readers: int, *, items: int = 720, seed: int = 0) -> tuple[p
     return pl.concat(batches), _catalog(ids)
 
 
+def generate_people(readers: int, *, seed: int = 0) -> pl.DataFrame:
+    """The readers of a sample (user, age, sex, zip, income). Nothing here has to do with what they read."""
+    rng = np.random.default_rng([seed, 1])
+    return pl.DataFrame(
+        {
+            "user": np.arange(1, readers + 1),
+            "age": rng.triangular(18, 35, 90, readers).astype(np.int64),
+            "sex": rng.choice(["female", "male"], readers),
+            "zip": rng.integers(10_000, 10_200, readers),
+            "income": rng.choice(["low", "middle", "high"], readers, p=[0.3, 0.5, 0.2]),
+        }
+    )
+
+
 def _zipf(size: int, exponent: float) -> NDArray[np.float64]:
     weights = np.arange(1.0, size + 1) ** -exponent
     weights /= weights.sum()

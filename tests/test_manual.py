@@ -1,0 +1,84 @@
+"""The manual's commands and links. Its Python runs in test_package.py, and the publisher's tutorial in web/test_page.py."""
+
+import re
+import shlex
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import reticent
+from reticent.cli import main, make_parser
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def shell_lines(page):
+    blocks = [text for language, text in BLOCK.findall(page.read_text("utf-8")) if language in ("sh", "")]
+    return [line for text in blocks for line in text.replace("\\\n", " ").splitlines() if line.strip()]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def status_of(arguments):
+    try:
+        return main(arguments)
+    except SystemExit as stop:
+        return stop.code
+
+
+def test_the_privacy_tutorial_does_what_it_says(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for line in shell_lines(ROOT / "docs" / "tutorial-privacy.md"):
+        match shlex.split(line, comments=True):
+            case ["cd", folder]:
+                monkeypatch.chdir(folder)
+            case ["reticent", *arguments]:
+                fewer = ["--readers", "3000"] if arguments[0] == "sample" else []
+                assert status_of(arguments + fewer) == int(line.partition("# exits ")[2] or 0), line
+            case words:
+                assert words[:2] == ["pip", "install"]
+    printed = capsys.readouterr()
+    assert re.search(r"Re-identification +high", printed.out)
+    assert re.search(r"income +low", printed.out)
+    assert "capped at ε = 2" in printed.err
+    flagged = pl.read_csv("suspects.csv", schema_overrides={"user": pl.String}).filter(flagged=1)["user"]
+    assert flagged.str.starts_with("fake1-").sum() >= 95
+    assert len(flagged) <= 105
+    assert pl.read_csv("release.csv").group_by("age", "sex", "zip").len()["len"].min() >= 10
+    assert reticent.load("site.model").epsilon == 1
+
+
+@pytest.mark.parametrize("words", [["."], ["new", "--readers", "0"], ["new", "--readers", "1000001"]])
+def test_a_sample_that_is_refused_writes_nothing(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["sample", *words]) == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_command_in_the_manual_parses():
+    parser = make_parser()
+    commands = [line for page in PAGES for line in shell_lines(page) if line.startswith("reticent ")]
+    assert len(commands) > 60
+    for line in commands:
+        assert not parser.parse_known_args(shlex.split(line, comments=True)[1:])[1], line
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", BLOCK.sub("", page.read_text("utf-8"))):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert not broken
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in PAGES[0].read_text("utf-8") for page in PAGES[2:])
