@@ -1,4 +1,4 @@
-"""The manual's commands and links. Its Python runs in test_package.py, and the publisher's tutorial in web/test_page.py."""
+"""The manual's commands and links. test_package.py runs its Python, and web/test_page.py the publisher's tutorial."""
 
 import re
 import shlex
