@@ -59,12 +59,13 @@ class Deployment:
         return epochs[0]["number"]
 
     def megabytes(self) -> list[int]:
+        """Without the pages of libraries, which a busy system takes back, and would so hide a leak."""
         statuses = (Path(f"/proc/{server.process.pid}/status").read_text() for server in self.servers.values())
-        return [int(re.search(r"VmRSS:\s*(\d+)", status)[1]) // 1000 for status in statuses]
+        return [int(re.search(r"RssAnon:\s*(\d+)", status)[1]) // 1000 for status in statuses]
 
 
 def share_until(stop: threading.Event, url: str) -> tuple[Counter[int], int]:
-    """The acknowledged contributions of each epoch, and how many devices never learned what became of theirs."""
+    """The acknowledged contributions of each epoch, and how many devices got no acknowledgement."""
     acknowledged, unsure = Counter(), 0
     while not stop.is_set():
         with TemporaryDirectory() as folder:
@@ -112,7 +113,7 @@ def main(restarting: float = 150, calm: float = 300) -> None:
 
     acknowledged, unsure = sum((each for each, _ in results), Counter()), sum(each for _, each in results)
     lost, extra = (acknowledged - Counter(site.counted)).total(), (Counter(site.counted) - acknowledged).total()
-    print_heading("Epochs", *restarts, "Acknowledged", "Of those, lost", "Gave up", "Counted beyond")
+    print_heading("Epochs", *restarts, "Acknowledged", "Of those, lost", "Not acknowledged", "Counted beyond")
     print_row(len(site.counted), *restarts.values(), acknowledged.total(), lost, unsure, extra)
     print_heading("MB, by seconds since the last restart", *site.servers)
     for quarter, sizes in enumerate(memory, 1):
