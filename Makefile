@@ -24,6 +24,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/methods.py
 	$(BIN)/python benchmarks/rivals.py
 	$(BIN)/python benchmarks/news.py

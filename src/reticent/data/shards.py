@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import iadd
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -54,22 +54,20 @@ class OnDemand[Shard](Shards[Shard]):
     """Shards of this machine that are made a few at a time, on every core."""
 
     makers: Sequence[Callable[[], Shard]]
+    put_away: Callable[[Any], Callable[[], Any]]
+    """Stores a shard, and gives what loads it again."""
 
     def map[New](self, change: Callable[[Shard], New]) -> OnDemand[New]:
         def changed(make: Callable[[], Shard]) -> Callable[[], New]:
             return lambda: change(make())
 
-        return OnDemand([changed(make) for make in self.makers])
+        return OnDemand([changed(make) for make in self.makers], self.put_away)
 
     def kept(self) -> OnDemand[Shard]:
-        return OnDemand([_constant(shard) for shard in ordered_map(lambda make: make(), self.makers)])
+        return OnDemand(list(ordered_map(lambda make: self.put_away(make()), self.makers)), self.put_away)
 
     def total(self, statistic: Callable[[Shard], NDArray[np.int64]]) -> NDArray[np.int64]:
         return reduce(iadd, ordered_map(lambda make: statistic(make()), self.makers))
-
-
-def _constant[Shard](shard: Shard) -> Callable[[], Shard]:
-    return lambda: shard
 
 
 def whole[Shard](shards: Shards[Shard]) -> Shard:

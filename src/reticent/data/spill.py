@@ -1,20 +1,23 @@
 """Read a log that may be too large to hold. Its rows then wait in temporary files that have no name, and so vanish
 with the process, however that ends."""
 
+import os
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import batched, chain
 from tempfile import TemporaryFile, gettempdir
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import numpy as np
 import polars as pl
 
+from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions, Source, joined, read_parts
 from reticent.data.notes import Notes
 from reticent.data.options import ReadOptions
-from reticent.data.pieces import Outline, as_bytes, dealt, gathered
+from reticent.data.pieces import Outline, dealt, gathered
 from reticent.data.rows import Rows
 from reticent.data.shards import OnDemand, ShardedLog
 from reticent.errors import OutputError
@@ -55,22 +58,16 @@ def _spilled(parts: Iterable[Rows], notes: Notes, shards: _Store) -> ShardedLog:
                 piles[pile].append(pieces.put(piece))
         notes.require_enough(outline.rows)
 
-        def in_numbers(group: Iterable[list[_Place]]) -> tuple[int, _Place]:
+        def in_numbers(group: Iterable[list[_Place]]) -> tuple[int, Callable[[], Interactions]]:
             log = gathered(map(pieces.get, chain(*group)), outline)
-            columns = {name: getattr(log, name) for name in ("users", "items", *outline.columns)}
-            return len(log.user_ids), shards.put(as_bytes(pl.DataFrame(columns)))
+            readers = len(log.user_ids)
+            # A model needs no reader's id.
+            return readers, shards.put_away(replace(log, user_ids=pl.repeat(None, readers, eager=True)))
 
-        made = list(
-            ordered_map(in_numbers, batched(piles, _PILES * _ROWS_PER_SHARD // outline.rows or 1, strict=False))
-        )
-
-    def load(readers: int, place: _Place) -> Interactions:
-        columns = {column.name: column.to_numpy() for column in pl.read_ipc(shards.get(place))}
-        # A model needs no reader's id.
-        return Interactions(pl.repeat(None, readers, eager=True), outline.item_ids, **columns)  # type: ignore[arg-type]
-
+        groups = batched(piles, _PILES * _ROWS_PER_SHARD // outline.rows or 1, strict=False)
+        made = list(ordered_map(in_numbers, groups))
     return ShardedLog(
-        OnDemand([partial(load, *shard) for shard in made]),
+        OnDemand([load for _, load in made], shards.put_away),
         outline.item_ids,
         sum(readers for readers, _ in made),
         "ratings" in outline.columns,
@@ -85,17 +82,29 @@ class _Store:
     def __enter__(self) -> _Store:
         self._lock = threading.Lock()
         with self._naming_the_folder():
-            self._file = TemporaryFile(buffering=0)
+            self._file = TemporaryFile()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with suppress(OSError):  # on a full disk, closing would fail as the last write did
+            self._file.close()
+
+    def put_away[Shard: (Interactions, Histories)](self, shard: Shard) -> Callable[[], Shard]:
+        arrays = {name: array for name, array in vars(shard).items() if isinstance(array, np.ndarray)}
+        places = {name: (self.put(array.tobytes()), array.dtype) for name, array in arrays.items()}
+        make, others = type(shard), {name: value for name, value in vars(shard).items() if name not in arrays}
+
+        def load() -> Shard:
+            stored: dict[str, Any] = {name: np.frombuffer(self.get(at), kind) for name, (at, kind) in places.items()}
+            return make(**others, **stored)
+
+        return load
 
     def put(self, content: bytes) -> _Place:
         with self._lock, self._naming_the_folder():
-            start, left = self._file.seek(0, 2), memoryview(content)
-            while left:
-                left = left[self._file.write(left) :]
+            start = self._file.seek(0, os.SEEK_END)
+            self._file.write(content)
+            self._file.flush()
             return start, len(content)
 
     def get(self, place: _Place) -> bytes:
