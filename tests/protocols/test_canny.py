@@ -18,6 +18,7 @@ from reticent.protocols.canny import recipes
 from reticent.protocols.canny.community import Community
 from reticent.protocols.canny.queries import UNIT, Projection
 from reticent.protocols.canny.reader import Reader
+from reticent.protocols.report import NOT_PRIVATE
 
 IDS = list("abcdef")
 LIKES = ["ab", "abc", "bc", "ac", "abc", "de", "def", "ef", "ab", "df", "a", "cd"]
@@ -83,6 +84,7 @@ def test_the_command_writes_an_ordinary_private_model_and_charges_for_it(log, tm
     report = json.loads(capsys.readouterr().out)
     assert report["data"]["readers"] == len(LIKES)
     assert report["accuracy"]["largest_difference_from_plaintext"] > 0
+    assert report["notes"] == ["ε holds against the site and 1 of the trustees together.", NOT_PRIVATE]
     model = reticent.load(output)
     assert (model.contents.guarantee.epsilon, model.contents.guarantee.delta) == (1, 1e-6)
     assert {each.item for each in model.recommend(["a"])} == set("bcdef")
@@ -111,7 +113,7 @@ def test_the_svd_makes_a_model_of_the_most_read_items(log, tmp_path):
 def test_without_a_catalogue_no_rare_item_is_named(log, tmp_path):
     report = simulate("canny", log, output=tmp_path / "site.model", **FEW)
     assert reticent.load(tmp_path / "site.model").contents.items == []
-    assert "no item could be named" in report.notes[0]
+    assert "no item could be named safely. Give a public --catalog" in report.notes[0]
 
 
 def test_selected_items_are_summed_with_what_is_left_of_the_budget(log, tmp_path):
@@ -151,6 +153,9 @@ def test_a_failed_write_is_charged_and_its_retry_draws_no_new_noise(log, tmp_pat
         ({"model": "knn"}, "default, popularity, svd"),
         ({"rank": 2}, "--rank goes with --model svd"),
         ({"cap": 2}, "--cap goes with -o"),
+        ({"ledger": "never.db"}, "--ledger goes with -o"),
+        ({"items": 2.5}, "--items must be a whole number"),
+        ({"epsilon": 1, "rate": "0.3"}, "--rate must be a number"),
         ({"items": 101}, "limited to 100 items"),
         ({"no_privacy": True, "epsilon": 1}, "cannot go with --epsilon"),
         ({"readers": 5, "output": "never.model"}, "one reader displaces another"),
@@ -159,3 +164,25 @@ def test_a_failed_write_is_charged_and_its_retry_draws_no_new_noise(log, tmp_pat
 def test_a_bad_option_is_named(log, options, cause):
     with pytest.raises(OptionError, match=cause):
         simulate("canny", log, **options)
+
+
+def test_a_step_outside_the_protocol_is_named_and_qualifies_the_guarantee(log):
+    ratings = pl.read_csv(log).with_columns(rating=5)
+    notes = simulate("canny", ratings, catalog=IDS[:2], model="popularity", epsilon=1e4, **FEW).notes
+    assert "rating scale was found by a private vote" in notes[0]
+    assert "not against whoever read the log" in notes[1]
+
+
+def test_without_an_output_or_a_catalogue_the_most_liked_items_are_summed():
+    likes = [(user, item) for user in range(10) for item in ("y", "z", f"rare {user}")]
+    table = pl.DataFrame(likes, ["user", "item"], orient="row")
+    report = simulate("canny", table, items=2, model="popularity", transcripts=True, **FEW)
+    calls = b"".join(message.body for message in report.run.transcripts["reader 1"].messages)
+    assert (report.data["readers"], report.data["items"], b"rare" in calls) == (10, 2, False)
+    assert "stand for a public --catalog" in report.notes[0]
+
+
+def test_a_hidden_like_is_not_summed_and_so_is_not_recalled():
+    table = pl.DataFrame({"user": range(10), "item": list("abcdefghij")})
+    report = simulate("canny", table, catalog=list("abcdefghij"), model="popularity", no_privacy=True, **FEW)
+    assert report.accuracy["recall_at_5"] == 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from msgspec import msgpack, structs
+from scipy.stats import norm
 
 from reticent.errors import MessageError, OptionError
 from reticent.models.cells import Cells
@@ -339,3 +340,19 @@ def test_a_decrypted_total_has_the_noise_that_it_states():
 def test_a_quorum_that_one_cheat_could_split_is_refused(trustees, quorum):
     with pytest.raises(OptionError):
         committee_of(trustees, quorum, PRIVATE)
+
+
+@pytest.mark.parametrize(("epsilon", "delta"), [(1, 1e-6), (40, 1e-30), (200, 1e-6), (1e6, 1e-6)])
+def test_cutting_the_noise_off_adds_next_to_nothing_to_delta(epsilon, delta):
+    noise = Noise.of(committee_of(4, 3, Guarantee(epsilon, delta)), 100, Bounds(5, 0, 1, 1))
+    cut_off = np.log(2) + norm.logsf(noise.bounds.high / noise.scale)
+    assert np.logaddexp(0, epsilon) + cut_off + np.log(1e8) < np.log(1e-9 * delta)
+
+
+def test_trustees_do_not_sign_for_budget_that_was_spent_outside_the_protocol():
+    (curator := Curator(PRIVATE)).spend(50)
+    community = Community.of(curator, READERS, 2, 2)
+    community.make_key()
+    curator.remaining += 1
+    with pytest.raises(MessageError, match="that part of the budget is spent"):
+        counts(community)

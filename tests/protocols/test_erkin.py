@@ -97,3 +97,7 @@ def test_separate_processes_give_the_plaintext_result_on_a_log():
     report = simulate("erkin", dense_ratings(8, 6, 0.9)[0], queries=2, processes=True)
     assert report.accuracy["largest_difference_from_plaintext"] == 0
     assert sum(result[6:].sum() for result in report.run.results.values() if isinstance(result, np.ndarray)) > 12
+
+
+def test_a_profile_does_not_show_in_its_repr():
+    assert repr(Profile.of(np.array([1.0, 5.0]), 4)) == "Profile(...)"

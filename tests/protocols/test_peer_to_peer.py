@@ -6,6 +6,7 @@ import pytest
 
 from rated import dense_ratings
 from reticent.data.interactions import read_interactions
+from reticent.data.ratings import levels_of
 from reticent.protocols import berkovsky, lathia, neighbours, shokri, simulate
 from reticent.protocols.options import Options
 
@@ -118,3 +119,28 @@ def test_separate_processes_give_the_same_result():
     together, apart = (simulate("berkovsky", STARS, queries=10, rate=0, asked=0.7, processes=p) for p in (False, True))
     assert apart.accuracy == together.accuracy
     assert [r.bytes_sent for r in apart.roles] == [r.bytes_sent for r in together.roles]
+
+
+def test_no_repr_shows_a_profile():
+    [upload, *_] = received(simulate("shokri", STARS, readers=4, contacts=0, transcripts=True), "server")
+    assert repr(upload) == f"Message('reader 0', 'server', 'profile', {len(upload.body)} bytes)"
+
+
+def shown_in(report):
+    introductions = [
+        neighbours.QUERY.read(m.body)[2].tobytes() for m in received(report, "super-peer") if m.topic == "query"
+    ]
+    return np.concatenate([berkovsky.PROFILE.read(body)[1] for body in introductions])
+
+
+def test_on_a_continuous_scale_a_true_rating_looks_like_a_replaced_one():
+    options = {"queries": 20, "super_peers": 1, "asked": 0, "transcripts": True}
+    assert len(set(shown_in(simulate("berkovsky", RATINGS, rate=0, **options)))) > 200
+    report = simulate("berkovsky", RATINGS, **options)
+    assert set(shown_in(report)) <= set(levels := levels_of(RATINGS["rating"].to_numpy().astype(np.float32)))
+    assert report.privacy["epsilon_per_rating"] == pytest.approx(math.log(1 + len(levels) * 0.7 / 0.3))
+
+
+def test_a_substitute_comes_from_the_stated_scale():
+    options = {"readers": 4, "rate": 1, "rating_scale": (1, 10), "transcripts": True}
+    assert set(shown_in(simulate("berkovsky", STARS, obfuscate="positive", **options))) == {10}

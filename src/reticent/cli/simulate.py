@@ -65,11 +65,12 @@ def run(options: Namespace) -> None:
 def _print(report: Report) -> None:
     sizes = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in report.data.items())
     print_paragraphs([f"{report.protocol}: {sizes}, in {report.run.seconds:.1f} s.", *report.notes])
+    if not (roles := report.roles):
+        return
     figures = {**report.accuracy, **report.privacy, **{f"{name} (s)": time for name, time in report.timings.items()}}
     print()
     print_table(["measure", "value"], [[name.replace("_", " "), f"{value:.4g}"] for name, value in figures.items()])
     print()
-    roles = report.roles
     print_table(
         ["party", "how many", "bytes sent by each", "bytes received", "processor (s)"],
         [

@@ -1,5 +1,6 @@
 """`simulate`, as one call."""
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -8,7 +9,7 @@ from reticent.data.likes import RatingScale
 from reticent.data.options import read_options
 from reticent.progress import Reporter
 from reticent.protocols.options import NAMES, Options, protocol_named
-from reticent.protocols.report import Report
+from reticent.protocols.report import NOT_PRIVATE, Report
 
 __all__ = ["Report", "simulate"]
 
@@ -19,13 +20,14 @@ def simulate(protocol: str, ratings: Source, **keywords: Any) -> Report:
     RatingScale.given(options.rating_scale)
     chosen = protocol_named(protocol, options)
     module = import_module(f"reticent.protocols.{chosen.module}")
+    report: Report
     if chosen.builds:
-        built: Report = module.simulate(ratings, options, keywords)
-        return built
-    reporter = Reporter(options.quiet)
-    with reporter.working("Reading"):
-        log = read_interactions(ratings, read_options(keywords))
-    reporter.notes(log.notes)
-    with reporter.working("Running the protocol"):
-        report: Report = module.simulate(log, options)
-    return report
+        report = module.simulate(ratings, options, keywords)
+    else:
+        reporter = Reporter(options.quiet)
+        with reporter.working("Reading"):
+            log = read_interactions(ratings, read_options(keywords))
+        reporter.notes(log.notes)
+        with reporter.working("Running the protocol"):
+            report = module.simulate(log, options)
+    return replace(report, notes=[*report.notes, NOT_PRIVATE])

@@ -34,6 +34,8 @@ class Obfuscated:
     ) -> Obfuscated:
         rng, shown = np.random.default_rng(), ratings.astype(np.float32)
         rated = np.flatnonzero(~np.isnan(shown))
+        if rate:  # on a continuous scale, a value between the levels could only be a true one
+            shown[rated] = levels[nearest_level(shown[rated], levels)]
         replaced = rated[rng.random(len(rated)) < rate]
         shown[replaced] = rng.choice(levels, len(replaced), p=chances)
         return cls(shown)
@@ -67,7 +69,7 @@ def simulate(log: Interactions, options: Options) -> Report:
     super_peers = min(_SUPER_PEERS, len(known)) if options.super_peers is None else options.super_peers
     if super_peers > len(known):
         raise OptionError(f"--super-peers cannot be more than the {len(known):,} readers.")
-    levels = levels_of(known.strengths)
+    levels = levels_of(np.append(known.strengths, trial.ends))
     overall = np.bincount(nearest_level(known.strengths, levels), minlength=len(levels))
     chances = substitutes(policy, levels.tolist(), overall.tolist())
     faces = [Obfuscated.of(row, rate, levels, chances) for row in trial.table]
@@ -76,13 +78,14 @@ def simulate(log: Interactions, options: Options) -> Report:
 
     shown = np.array([face.ratings for face in faces])[known.owners, known.items]
     privacy = {"privacy_loss": neighbours.privacy_loss(trial, shown), "ratings_in_replies": told / len(known.items)}
-    if rate * min(chances) > 0 and np.isin(known.strengths, levels).all():
+    if rate * min(chances) > 0:
         privacy["epsilon_per_rating"] = math.log1p((1 - rate) / (rate * min(chances)))
     blurred = f"with {rate:.0%} of the ratings replaced"
     learned = {
         "reader": f"Each asker's items and ratings, {blurred}, and the items asked about, "
         + (
-            "but not who asked. As an asker, one weighted sum of ratings from each group."
+            "but not who asked. As an asker, a weighted sum of obfuscated ratings from each group, "
+            "which may be of one peer."
             if super_peers
             else "by name. As an asker, each similar peer's similarity and obfuscated ratings of those items."
         ),

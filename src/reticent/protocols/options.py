@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, NamedTuple
 
 from reticent.data.names import plain
@@ -22,6 +23,20 @@ class Protocol(NamedTuple):
 
 
 _OF_A_BUILD = ("output", "catalog", "model", "epsilon", "delta", "no_privacy", "dataset", "cap", "ledger")
+_WHOLE = (
+    "readers",
+    "items",
+    "seed",
+    "queries",
+    "super_peers",
+    "contacts",
+    "rank",
+    "rounds",
+    "trustees",
+    "quorum",
+    "absent",
+)
+_REAL = ("threshold", "rate", "asked")
 
 
 PROTOCOLS: Mapping[str, Protocol] = {
@@ -75,6 +90,10 @@ class Options:
     ledger: FilePath | None = None
 
     def __post_init__(self) -> None:
+        for names, kind, words in ((_WHOLE, Integral, "a whole number"), (_REAL, Real, "a number")):
+            for name in names:
+                if not isinstance(getattr(self, name), kind | None):
+                    raise OptionError(f"{flag(name)} must be {words}.")
         for name, least in {"readers": 2, "items": 2, "seed": 0, "queries": 1, "super_peers": 0, "contacts": 0}.items():
             if (value := getattr(self, name)) is not None and value < least:
                 raise OptionError(f"{flag(name)} must be {least} or more.")

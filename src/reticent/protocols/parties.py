@@ -14,6 +14,10 @@ class Message(NamedTuple):
     topic: str
     body: bytes
 
+    def __repr__(self) -> str:
+        """A body can be a history or a key."""
+        return f"Message({self.sender!r}, {self.recipient!r}, {self.topic!r}, {len(self.body):,} bytes)"
+
 
 @dataclass(repr=False)
 class Transcript:

@@ -7,6 +7,8 @@ from typing import Any
 
 from reticent.protocols.transport import Run, Transcript
 
+NOT_PRIVATE = "This report is not private: its figures come from the exact ratings. Do not publish it."
+
 
 @dataclass(frozen=True)
 class Role:

@@ -56,7 +56,8 @@ class Community:
         identities = [Identity.new(number) for number in range(1, trustees + 1)]
         members = tuple(identity.member for identity in identities)
         committee = Committee(members, quorum, curator.guarantee, curator.selects_items)
-        present = {identity.number: Trustee(committee, identity) for identity in identities}
+        spent = WHOLE_BUDGET - curator.remaining
+        present = {identity.number: Trustee(committee, identity, spent) for identity in identities}
         return cls(curator, readers, committee, present, processes, keep)
 
     def make_key(self) -> None:

@@ -7,7 +7,8 @@ and Steinke, "The Distributed Discrete Gaussian Mechanism", 2021), which costs l
 
 Noise comes with the same proof as a contribution. So it cannot be made from another trustee's to cancel that, and it
 cannot be so large that the total will not open. A dishonest trustee can still move each cell by the whole range, of 14
-scales either way. An honest draw is cut off there, which happens with a chance below 10⁻⁴² for each cell.
+scales or more either way. An honest draw is cut off there, and a chance p of that adds (1 + e^ε)·p to δ. So the range
+grows with ε and 1/δ, until this is below 10⁻⁹·δ over all cells, trustees and rounds.
 """
 
 import math
@@ -25,7 +26,8 @@ from reticent.privacy.noise import discrete_gaussian
 from reticent.protocols.canny.bounds import Bounds
 from reticent.protocols.canny.committee import Committee
 
-_SCALES_IN_RANGE = 14
+_LEAST_REACH = 14
+_MARGIN = 42  # e⁻⁴² times 4 times the 10⁸ draws of the largest run is below 10⁻⁹
 _LEAST_SCALE = 4
 _FINE_SCALE, _MOST_GAIN = 32, 256  # rounding a scale of 32 up adds at most 3% to the noise
 
@@ -37,20 +39,24 @@ class Noise:
     """Of each trustee's draws; 0 with noise off."""
     gain: int
     """The readers' sum is multiplied by this first, where the noise would be too slight for whole numbers."""
+    reach: int = 0
+    """How many scales a draw may lie from 0."""
 
     @classmethod
     def of(cls, committee: Committee, share: int, of_readers: Bounds) -> Self:
-        sigma = Curator(committee.guarantee, selects_items=committee.selects_items).sigma(share)
-        if not sigma:
+        if (guarantee := committee.guarantee) is None:
             return cls(of_readers, 0, 1)
+        sigma = Curator(guarantee, selects_items=committee.selects_items).sigma(share)
         assert of_readers.squared_norm is not None
         variance = Fraction(sigma) ** 2 * of_readers.squared_norm / (committee.quorum - committee.dishonest)
         gain = min(math.ceil(_FINE_SCALE / math.sqrt(variance)), _MOST_GAIN)
-        return cls(of_readers, max(math.isqrt(math.ceil(variance * gain**2)) + 1, _LEAST_SCALE), gain)
+        scale = max(math.isqrt(math.ceil(variance * gain**2)) + 1, _LEAST_SCALE)
+        reach = math.ceil(math.sqrt(2 * (guarantee.epsilon - math.log(guarantee.delta) + _MARGIN)))
+        return cls(of_readers, scale, gain, max(reach, _LEAST_REACH))
 
     @property
     def bounds(self) -> Bounds:
-        return Bounds(self.of_readers.length, -_SCALES_IN_RANGE * self.scale, _SCALES_IN_RANGE * self.scale)
+        return Bounds(self.of_readers.length, -self.reach * self.scale, self.reach * self.scale)
 
     def draw(self) -> list[int]:
         bounds = self.bounds

@@ -23,7 +23,7 @@ from reticent.models.recipes import Past, Tally, places_for
 from reticent.models.sums import Learned, ranked
 from reticent.models.training import train
 from reticent.privacy.accounting import Guarantee
-from reticent.privacy.curator import Curator
+from reticent.privacy.curator import WHOLE_BUDGET, Curator
 from reticent.privacy.ledger import Ledger
 from reticent.progress import Reporter
 from reticent.protocols.canny import recipes
@@ -41,6 +41,7 @@ TRUSTEES, RANK, ROUNDS = 4, 3, 3
 
 _SHARE_TO_SELECT, _SHARE_TO_NARROW = 50, 20
 _LISTED = 5
+_NO_ITEM = "no item could be named safely. Give a public --catalog, more readers, a larger --epsilon or --no-privacy"
 
 
 def simulate(ratings: Source, options: Options, reading: Mapping[str, Any]) -> Report:
@@ -86,7 +87,7 @@ class _Scheme:
         if (model := (options.model or "default").strip().casefold()) not in MODELS:
             raise OptionError(f"With canny, --model must be one of {', '.join(MODELS)}.")
         needs = dict.fromkeys(["rank", "rounds"] * (model != "svd"), "--model svd")
-        needs |= dict.fromkeys(["dataset", "cap"] * (options.output is None), "-o")
+        needs |= dict.fromkeys(["dataset", "cap", "ledger"] * (options.output is None), "-o")
         for name, other in needs.items():
             if getattr(options, name) is not None:
                 raise OptionError(f"With canny, {flag(name)} goes with {other}.")
@@ -109,6 +110,11 @@ class _Scheme:
         return cls(model, options.items or USUAL.items, trustees, quorum, absent, rank, rounds, options)
 
     def __call__(self, liked: Histories, ids: list[str], curator: Curator) -> Learned:
+        if curator.cost and (voted := WHOLE_BUDGET - curator.remaining):
+            self.notes.append(
+                f"Outside the protocol, the rating scale was found by a private vote, for {voted}% of the budget. "
+                "With --rating-scale there is no such step."
+            )
         known, hidden = self._taking_part(liked)
         chosen = self._chosen(known, len(ids), curator)
         if not len(chosen):
@@ -150,6 +156,14 @@ class _Scheme:
         """Ciphertexts need a short public list of items. If the site has none, a noisy count stands in for it."""
         if not curator.selects_items and items <= self.items:
             return np.arange(items)
+        if curator.selects_items and self.options.output is None:  # from a sample, private selection would name none
+            counts = np.bincount(liked.items, minlength=items)
+            chosen = np.sort(np.argsort(-counts, kind="stable")[: min(self.items, np.count_nonzero(counts))])
+            self.notes.append(
+                f"The {len(chosen)} most liked items stand for a public --catalog, and ε does not cover that choice. "
+                "With -o they would be selected privately, which takes more readers."
+            )
+            return chosen
         share = _SHARE_TO_SELECT if curator.selects_items else _SHARE_TO_NARROW
         chosen = np.sort(ranked(Tally(liked, items, curator, share, Past()).counts)[0][: self.items])
         how = f"a private count of the log, for {share}% of the budget" if curator.cost else "a count of the log"
@@ -162,7 +176,7 @@ class _Scheme:
     def report(self, model: Model, guarantee: Guarantee | None) -> Report:
         privacy = {"epsilon": guarantee.epsilon, "delta": guarantee.delta} if guarantee else {}
         if (community := self.community) is None:
-            why = "the model was made and charged earlier" if model.contents.items else "no item could be named safely"
+            why = "the model was made and charged earlier" if model.contents.items else _NO_ITEM
             return Report("canny", {"readers": 0}, Run({}, {}, 0), {}, {}, privacy, notes=[f"Nothing ran: {why}."])
         sums, committee = community.sums, community.committee
         cells = sum(len(each.total) for each in sums)
@@ -174,8 +188,9 @@ class _Scheme:
             "trustee": f"a share of the key, who took part, and ciphertexts. {alone}",
             "reader": "the public key and the queries, which follow from earlier totals.",
         }
+        but = ", but not against whoever read the log outside the protocol" if sums[0].request.spent else ""
         holds = (
-            f"ε holds against the site and {committee.dishonest} of the trustees together."
+            f"ε holds against the site and {committee.dishonest} of the trustees together{but}."
             if guarantee
             else "Noise is off, so the totals are exact and can give readers away."
         )

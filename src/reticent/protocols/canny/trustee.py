@@ -16,11 +16,11 @@ from reticent.protocols.parties import Link
 class Trustee:
     """Each play returns the trustee as it then stands, to be kept for the next."""
 
-    def __init__(self, committee: Committee, me: Identity) -> None:
+    def __init__(self, committee: Committee, me: Identity, spent: int = 0) -> None:
         self.committee, self.me = committee, me
         self.key: list[Point] = []
         self.secrets: list[int] = []
-        self.spent = 0
+        self.spent = spent
 
     async def make_key(self, link: Link) -> Self:
         link.send(SITE, "dealing", keys.signed_dealing(self.committee, self.me, self.dealing()))

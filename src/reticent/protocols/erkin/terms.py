@@ -27,6 +27,9 @@ class Profile(NamedTuple):
     votes: Integers
     """For each item, `STEPS` plus its deviation in steps; then for each, 1. Both are 0 where there is no rating."""
 
+    def __repr__(self) -> str:
+        return "Profile(...)"
+
     @classmethod
     def of(cls, ratings: NDArray[np.float64], span: float) -> Profile:
         deviations, rated = np.nan_to_num(deviations_of(ratings)), ~np.isnan(ratings)
