@@ -113,3 +113,25 @@ def test_any_quorum_decrypts_a_sum_and_no_smaller_set_does():
             else:
                 with pytest.raises(MessageError):
                     group.logarithms(points, 1000)
+
+
+@pytest.mark.parametrize("response", range(4))
+def test_a_commitment_cannot_be_mended_once_the_challenge_is_known(response):
+    """Each equation has one of its own, which could absorb any error if the challenge did not hash it."""
+    good = sealed([1, 0, 0, 1, 0])
+    points, responses = group.read_points(good.commitments, 6), group.read_scalars(good.responses, 3 + BITS.digits)
+    responses[response] += 1
+    forged = structs.replace(good, responses=group.pack_scalars(responses))
+    for place, terms in zip((1, 2, 4, 5), bounds.read(forged, BITS, KEY, "reader 1")[1], strict=True):
+        points[place] = group.add(points[place], group.combination(*zip(*terms, strict=True)))
+    assert not passes(structs.replace(forged, commitments=b"".join(points)), BITS)
+
+
+def test_errors_in_a_decryption_share_cannot_be_chosen_to_cancel():
+    total = elgamal.encrypt([3, 4], KEY)[0]
+    share, proof = elgamal.decryption_share(total, SECRETS, "here")
+    first, second = elgamal.Folding(total, "here", share).of_cells
+    errors = group.times_base(second), group.times_base(-first)
+    false = b"".join(map(group.add, elgamal.checked_share(total, share, proof, KEY, "here"), errors, strict=True))
+    with pytest.raises(MessageError, match="its proof is false"):
+        elgamal.checked_share(total, false, proof, KEY, "here")

@@ -20,7 +20,6 @@ def simulate(protocol: str, ratings: Source, **keywords: Any) -> Report:
     RatingScale.given(options.rating_scale)
     chosen = protocol_named(protocol, options)
     module = import_module(f"reticent.protocols.{chosen.module}")
-    report: Report
     if chosen.builds:
         report = module.simulate(ratings, options, keywords)
     else:
@@ -30,4 +29,5 @@ def simulate(protocol: str, ratings: Source, **keywords: Any) -> Report:
         reporter.notes(log.notes)
         with reporter.working("Running the protocol"):
             report = module.simulate(log, options)
-    return replace(report, notes=[*report.notes, NOT_PRIVATE])
+    marked: Report = replace(report, notes=[*report.notes, NOT_PRIVATE])
+    return marked
