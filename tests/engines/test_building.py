@@ -71,3 +71,10 @@ def test_a_retry_on_a_changed_log_is_a_new_build(clicks, tmp_path):
     clicks.write_text("user,item\n" + "".join(f"{user},new\n" for user in range(1000)))
     assert reticent.build(clicks, output=tmp_path / "site.model", quiet=True).items == ("new",)
     assert Ledger().spending("clicks").builds == 2
+
+
+def test_a_retry_with_another_list_of_items_is_a_new_build(tmp_path):
+    (log := tmp_path / "log.csv").write_text("user,item\n1,a\n2,b\n")
+    with pytest.raises(OutputError):
+        reticent.build(log, catalog=["a"], output="/dev/full", quiet=True)
+    assert reticent.build(log, catalog=["b"], output=tmp_path / "site.model", quiet=True).items == ("b",)

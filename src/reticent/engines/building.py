@@ -115,7 +115,7 @@ class Job:
         return "table"
 
     def description(self) -> list[object]:
-        """Enough to tell a retry from a job on other or newer data, with nothing of their content."""
+        """Enough to tell a retry from a job on other or newer data, with nothing of the log's content."""
         files = [sorted(files_of(source)) for source in self.inputs()]
         versions = [(file, file.stat().st_size, file.stat().st_mtime_ns) for group in files for file in group]
         return [
@@ -127,6 +127,7 @@ class Job:
             self.embeddings,
             *[self.channel] * (self.channel != "direct"),  # a direct build that waits in a ledger is known without it
             *filter(None, [self.learner]),
+            *([self.catalog] if isinstance(self.catalog, list | tuple) and self.inputs()[1] is None else []),
         ]
 
     def inputs(self) -> list[object]:
