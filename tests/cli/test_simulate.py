@@ -48,6 +48,17 @@ def test_a_mistake_is_named(ratings, capsys, words, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("command", ["simulate lathia", "detect"])
+def test_a_tool_that_adds_no_noise_names_the_columns_and_promises_no_privacy(tmp_path, capsys, command):
+    log = dense_ratings(30, 12, 0.7)[0].rename({"user": "session"})
+    log.write_csv(path := tmp_path / "ratings.csv")
+    assert main([*command.split(), str(path), "--user", "session"]) == 0
+    notes = capsys.readouterr().err
+    assert "Read the user: session (column 1)" in notes
+    assert "counts as several" in notes
+    assert "privacy unit" not in notes
+
+
 def test_a_missing_extra_names_the_install_line(ratings):
     code = "import sys; sys.modules['phe'] = None; from reticent.cli import main; sys.exit(main())"
     done = subprocess.run([sys.executable, "-c", code, "simulate", "erkin", ratings], capture_output=True, text=True)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from reticent.data.interactions import Interactions, Source, read_interactions
+from reticent.data.interactions import Interactions, Source, read_interactions, unprotected
 from reticent.data.options import ReadOptions
 from reticent.errors import DataError
 
@@ -13,5 +13,5 @@ def read_dated(source: Source, options: ReadOptions) -> Interactions:
     if log.times is not None and options.time_format is None and not log.times.all():
         with suppress(DataError):  # the log's notes already name the rows with no clear time
             dated = read_interactions(source, options, need_time=True)
-            return dated if len(dated.users) == len(log.users) else log
-    return log
+            log = dated if len(dated.users) == len(log.users) else log
+    return unprotected(log)

@@ -1,7 +1,7 @@
 """Read a log of who read, rated or bought what. Every command that takes a log comes through here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, replace, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reticent.data import names
 from reticent.data.ids import Coded, merge
 from reticent.data.layouts import from_mind, from_wide
-from reticent.data.notes import Notes
+from reticent.data.notes import PRIVACY_UNIT, PROTECTED_ALONE, Notes
 from reticent.data.options import ReadOptions
 from reticent.data.roles import choose_roles
 from reticent.data.rows import Rows, read_rows
@@ -20,7 +20,7 @@ from reticent.data.table import Dialect, Table
 from reticent.data.unpack import reading
 from reticent.errors import DataError
 
-__all__ = ["Interactions", "Source", "both_ways", "read_interactions"]
+__all__ = ["Interactions", "Source", "both_ways", "read_interactions", "unprotected"]
 
 ABSENT: dict[str, np.number] = {"ratings": np.float32("nan"), "times": np.int64(0), "weights": np.float32(1)}
 """The columns that a log may lack, and what stands in one for the rows of a file without it."""
@@ -54,6 +54,12 @@ def both_ways(log: Interactions) -> Interactions:
     return Interactions(
         people.values, people.values.alias("item"), people.codes, np.roll(people.codes, len(log.users)), notes=log.notes
     )
+
+
+def unprotected(log: Interactions) -> Interactions:
+    """For a tool that adds no noise: the same log, with notes that promise no privacy."""
+    notes = (note.replace(PRIVACY_UNIT + "the", "Read the").replace(PRIVACY_UNIT, "A user is ") for note in log.notes)
+    return replace(log, notes=tuple(note.replace(PROTECTED_ALONE, "counts as several") for note in notes))
 
 
 def read_interactions(

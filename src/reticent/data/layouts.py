@@ -7,7 +7,7 @@ import polars as pl
 from reticent.data import names
 from reticent.data.columns import describe, named_column, usual_column
 from reticent.data.ids import encode
-from reticent.data.notes import Notes
+from reticent.data.notes import PRIVACY_UNIT, Notes
 from reticent.data.options import ReadOptions
 from reticent.data.table import LINE, Table
 from reticent.data.times import parse_times
@@ -30,7 +30,7 @@ def from_wide(table: Table, options: ReadOptions, number: int, notes: Notes) -> 
     items = {str(at): table.header[at] if table.header else str(place) for place, at in enumerate(columns, 1)}
     unit = "each row" if user is None else describe(table, user, options.user)
     labels = "named by the header" if table.header else "numbered from 1, as there is no header"
-    notes.say(f"The privacy unit is {unit}. The {len(items):,} items from column {columns[0] + 1} on are {labels}.")
+    notes.say(f"{PRIVACY_UNIT}{unit}. The {len(items):,} items from column {columns[0] + 1} on are {labels}.")
 
     wide = pl.concat(table.read(columns if user is None else [user, *columns]))
     if user is None:
@@ -54,7 +54,7 @@ def from_mind(table: Table, notes: Notes) -> Table:
     """MIND's behaviors.tsv: impression, user, time, earlier clicks, and the items shown, each ending in -1 or -0."""
     if table.width != 5:
         raise DataError(f"MIND's layout has 5 columns, and {table.name} has {table.width}.")
-    notes.say("The privacy unit is the user: column 2. Items shown but not clicked count as impressions.")
+    notes.say(f"{PRIVACY_UNIT}the user: column 2. Items shown but not clicked count as impressions.")
     rows = pl.concat(table.read([1, 2, 3, 4])).rename({"1": "user"})
     rows = rows.with_columns(time=parse_times(rows["2"], _MIND_TIME, table.name).cast(pl.Datetime("ms")))
 

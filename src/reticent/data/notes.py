@@ -10,6 +10,8 @@ from reticent.errors import DataError
 PLACES_SHOWN = 5
 LEFT_OUT = ("Dropped ", "Skipped ")
 """How a note begins that tells of rows which were not read."""
+PRIVACY_UNIT = "The privacy unit is "
+PROTECTED_ALONE = "is protected only for each alone"
 
 
 class Notes:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reticent.data.interactions import Interactions, Source, read_interactions
+from reticent.data.interactions import Interactions, Source, read_interactions, unprotected
 from reticent.data.notes import LEFT_OUT
 from reticent.data.options import ReadOptions
 from reticent.errors import DataError
@@ -13,7 +13,7 @@ def read_pairs(source: Source, options: ReadOptions) -> Interactions:
     pairs = _read(source, options)
     if faults := [note for note in pairs.notes if note.startswith(LEFT_OUT)]:
         raise DataError(" ".join(["Every row of --pairs needs a user and an item.", *faults]))
-    return replace(pairs, notes=tuple(note.replace("The privacy unit is the", "Read the") for note in pairs.notes))
+    return unprotected(pairs)
 
 
 def _read(source: Source, options: ReadOptions) -> Interactions:

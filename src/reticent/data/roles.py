@@ -7,7 +7,7 @@ import polars as pl
 from reticent.data import names
 from reticent.data.columns import AmbiguousColumnError, describe, is_switched_off, named_column, outline, usual_column
 from reticent.data.events import holds_events
-from reticent.data.notes import Notes
+from reticent.data.notes import PRIVACY_UNIT, PROTECTED_ALONE, Notes
 from reticent.data.options import ReadOptions
 from reticent.data.table import Table
 from reticent.data.times import refuse_spreadsheet_days
@@ -49,11 +49,11 @@ def choose_roles(
     user, *others = (f"{role}: {describe(table, roles[role], choices[role])}" for role in names.LOG if role in roles)
     lead = "No header, so columns go by position. " if table.header is None else ""
     unread = f" Columns not read: {table.width - len(roles)}." if table.width > len(roles) else ""
-    notes.say(f"{lead}The privacy unit is the {user}. Also read: {', '.join(others)}.{unread}")
+    notes.say(f"{lead}{PRIVACY_UNIT}the {user}. Also read: {', '.join(others)}.{unread}")
     if table.header and not any(map(names.is_known, table.header)):
         notes.say("The first row was taken for a header. If it is data, say --no-header.")
     if table.header and names.matches(names.NOT_A_PERSON, table.header[roles["user"]]):
-        notes.say("That column is not a person: someone with several of its values is protected only for each alone.")
+        notes.say(f"That column is not a person: someone with several of its values {PROTECTED_ALONE}.")
     return roles
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from reticent.data.interactions import Source, read_interactions
+from reticent.data.interactions import Source, read_interactions, unprotected
 from reticent.data.likes import RatingScale
 from reticent.data.options import read_options
 from reticent.progress import Reporter
@@ -25,7 +25,7 @@ def simulate(protocol: str, ratings: Source, **keywords: Any) -> Report:
     else:
         reporter = Reporter(options.quiet)
         with reporter.working("Reading"):
-            log = read_interactions(ratings, read_options(keywords))
+            log = unprotected(read_interactions(ratings, read_options(keywords)))
         reporter.notes(log.notes)
         with reporter.working("Running the protocol"):
             report = module.simulate(log, options)
