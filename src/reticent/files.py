@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -61,6 +61,17 @@ def check_output(path: FilePath, inputs: Iterable[object]) -> None:
             raise OutputError(f"{path} is an input, and would be overwritten. Choose another output.")
     except OSError as error:
         raise _cannot_write(path, error) from error
+
+
+def check_outputs(paths: Mapping[str, FilePath | None], inputs: Sequence[object]) -> list[FilePath]:
+    """Those of a command's outputs, by option, that were asked for. No two may be one file."""
+    options_by_file: dict[Path, str] = {}
+    given = {option: path for option, path in paths.items() if path is not None}
+    for option, path in given.items():
+        check_output(path, inputs)
+        if (other := options_by_file.setdefault(Path(path).resolve(), option)) != option:
+            raise OutputError(f"{other} and {option} name the same file. Each needs a file of its own.")
+    return list(given.values())
 
 
 @contextmanager

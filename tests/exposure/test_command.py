@@ -75,7 +75,7 @@ def test_the_report_on_one_person(run):
     [
         ("p.csv -o p.csv", "is an input"),
         ("p.csv --graph g.csv --changes g.csv", "is an input"),
-        ("p.csv -o out.csv --changes out.csv", "a file of their own"),
+        ("p.csv -o out.csv --changes out.csv", "-o and --changes name the same file"),
         ("p.csv -o out.csv --report r.html --person nobody", "none of the profiles"),
         ("p.csv --sensitivity photo", "then ="),
         ("missing.csv -o out.csv", "no file"),

@@ -4,6 +4,18 @@ import pytest
 
 from harness import IDS
 from pages import STRICT, StaticSite, Tab
+from web_worker import bundle, start_worker
+
+
+@pytest.fixture(scope="module")
+def script(request, tmp_path_factory):
+    """The `SOURCE` of the test's module, with all that it imports."""
+    return bundle(request.module.SOURCE, tmp_path_factory.mktemp("bundle"))
+
+
+@pytest.fixture
+def call(browser, script):
+    return start_worker(browser, script)
 
 
 @pytest.fixture

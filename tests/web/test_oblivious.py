@@ -5,7 +5,7 @@ import pytest
 from oblivious_cases import BAD_KEY_LISTS, BAD_RESPONSES, MIXED_KEYS, hpke_vector, key_list, read_vectors
 from reticent.wire import hpke, ohttp
 from reticent.wire.bhttp import Request, Response
-from web_worker import WorkerError, bundle, start_worker
+from web_worker import WorkerError
 
 SOURCE = """
 import * as bhttp from "./src/oblivious/bhttp";
@@ -29,16 +29,6 @@ const functions = {
 """
 KEY = hpke.new_private_key()
 CONFIG = {"id": 200, "publicKey": hpke.public_key_of(KEY)}
-
-
-@pytest.fixture(scope="module")
-def script(tmp_path_factory):
-    return bundle(SOURCE, tmp_path_factory.mktemp("bundle"))
-
-
-@pytest.fixture
-def call(browser, script):
-    return start_worker(browser, script)
 
 
 def as_in_browser(response):

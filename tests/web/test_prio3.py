@@ -8,7 +8,7 @@ import pytest
 from prio3_reports import CTX, EDGES, NONCE, P, encoded, verify
 from reticent.wire.prio3 import Prio3, unshard
 from reticent.wire.prio3.circuit import Circuit
-from web_worker import WorkerError, bundle, start_worker
+from web_worker import WorkerError
 
 SOURCE = """
 import { Prio3 } from "./src/prio3";
@@ -36,16 +36,6 @@ const functions = {
   },
 };
 """
-
-
-@pytest.fixture(scope="module")
-def script(tmp_path_factory):
-    return bundle(SOURCE, tmp_path_factory.mktemp("bundle"))
-
-
-@pytest.fixture
-def call(browser, script):
-    return start_worker(browser, script)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from reticent.wire.tokens.issuer import IssuerKey
 from reticent.wire.tokens.key import TokenKey
 from reticent.wire.tokens.messages import Challenge
 from reticent.wire.tokens.origin import verify
-from web_worker import WorkerError, bundle, start_worker
+from web_worker import WorkerError
 
 SOURCE = """
 import * as blinding from "./src/tokens/blinding";
@@ -23,16 +23,6 @@ const functions = {
 };
 """
 CHALLENGE = Challenge("issuer.example", bytes(range(32)), ("a.example", "b.example"))
-
-
-@pytest.fixture(scope="module")
-def script(tmp_path_factory):
-    return bundle(SOURCE, tmp_path_factory.mktemp("bundle"))
-
-
-@pytest.fixture
-def call(browser, script):
-    return start_worker(browser, script)
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Literal, get_args
 
+from reticent.data.choices import one_of
 from reticent.errors import OptionError
 
 Diversity = Literal["distinct", "entropy", "recursive"]
@@ -47,7 +48,7 @@ class Demands:
         for option, value in (("-c", self.c), ("--min-weight", self.min_weight)):
             if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise OptionError(f"{option} must be a number above 0.")
-        require_choice("--diversity", self.diversity, Diversity)
+        object.__setattr__(self, "diversity", one_of(get_args(Diversity), self.diversity, "--diversity"))
         if self.c is not None and self.diversity == "distinct":
             object.__setattr__(self, "diversity", "recursive")
         if (self.diversity == "recursive") != (self.c is not None):
@@ -74,8 +75,3 @@ class Demands:
 def require_share(option: str, value: object) -> None:
     if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
         raise OptionError(f"{option} must be a number from 0 to 1.")
-
-
-def require_choice(option: str, value: object, choices: object) -> None:
-    if value not in get_args(choices):
-        raise OptionError(f"{option} must be one of {', '.join(get_args(choices))}.")

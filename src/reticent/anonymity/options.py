@@ -1,12 +1,13 @@
 """The keywords of `anonymize` and `check`, other than the demands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, get_args
 
-from reticent.anonymity.demands import Demands, Distance, Method, require_choice, require_share
+from reticent.anonymity.demands import Demands, Distance, Method, require_share
 from reticent.anonymity.hierarchies import Hierarchies
+from reticent.data.choices import one_of
 from reticent.data.table import Dialect
 from reticent.errors import OptionError
 from reticent.files import FilePath
@@ -63,8 +64,8 @@ def understand(keywords: Mapping[str, Any]) -> tuple[Options, Demands]:
     options = Options(**{name: keywords[name] for name in of_options & keywords.keys()})
     demands = Demands(**{name: keywords[name] for name in of_demands & keywords.keys()})
 
-    require_choice("--method", options.method, Method)
-    require_choice("--distance", options.distance or "equal", Distance)
+    distance = options.distance and one_of(get_args(Distance), options.distance, "--distance")
+    options = replace(options, method=one_of(get_args(Method), options.method, "--method"), distance=distance)
     require_share("--suppress", options.suppress)
     for name, least in (("rounds", 0), ("known", 1)):
         if (value := getattr(options, name)) is not None and not (isinstance(value, Integral) and int(value) >= least):

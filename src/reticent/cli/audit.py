@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from reticent.cli import shared
 from reticent.cli.text import print_json, print_paragraphs, print_table
 from reticent.errors import OptionError, needing
-from reticent.files import check_output
+from reticent.files import check_outputs
 from reticent.progress import Reporter
 
 if TYPE_CHECKING:
@@ -53,11 +53,8 @@ def run(options: Namespace) -> None:
     with needing("toolkits", "audit"):
         from reticent.audit import audit
 
-    outputs = list(shared.given(options, "report", "blurme").values())
-    for path in outputs:
-        check_output(path, inputs=[options.log, options.people, options.register, options.state])
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise OptionError("--report and --blurme each need a file of their own.")
+    inputs = [options.log, options.people, options.register, options.state]
+    outputs = check_outputs({"--report": options.report, "--blurme": options.blurme}, inputs)
     names = ("people", "quasi", "attribute", "register", "epsilon", "delta", "readers", "neighbours", "seed", "quiet")
     choices = shared.given(options, *names)
     if options.no_privacy:

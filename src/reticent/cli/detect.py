@@ -1,13 +1,12 @@
 """Find the fake accounts in a table of ratings, and say why. The result is not private."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reticent.cli import shared
 from reticent.cli.text import print_json, print_paragraphs, print_table
-from reticent.errors import OptionError, needing
-from reticent.files import check_output
+from reticent.errors import needing
+from reticent.files import check_outputs
 from reticent.progress import Reporter
 from reticent.shilling.options import FOLDS_BY, METHODS
 
@@ -38,10 +37,7 @@ def run(options: Namespace) -> None:
 
     savers = [(options.output, Detection.save), (options.report, Detection.save_report)]
     outputs = [(path, save) for path, save in savers if path is not None]
-    for path, _ in outputs:
-        check_output(path, inputs=[options.ratings, options.labels])
-    if len({Path(path).resolve() for path, _ in outputs}) < len(outputs):
-        raise OptionError("-o and --report name the same file.")
+    check_outputs({"-o": options.output, "--report": options.report}, [options.ratings, options.labels])
     choices = shared.given(options, "labels", "label", "method", "count", "blocks", "folds", "seed", "quiet")
     with needing("toolkits", "Learning from labels"):
         detection = detect(options.ratings, **choices, **shared.reading_keywords(options))

@@ -2,13 +2,12 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
 
 from reticent.cli import shared
 from reticent.cli.text import print_json, print_paragraphs
 from reticent.data.output import write_csv
 from reticent.errors import OptionError
-from reticent.files import check_output, replacing
+from reticent.files import check_outputs, replacing
 from reticent.progress import Reporter
 
 _BY_ATTRIBUTE = ("sensitivity", "dimension", "ease")
@@ -50,11 +49,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from reticent.exposure import score_profiles
 
-    outputs = list(shared.given(options, "output", "changes", "report").values())
-    for path in outputs:
-        check_output(path, inputs=[options.profiles, options.graph])
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise OptionError("-o, --changes and --report each need a file of their own.")
+    paths = {"-o": options.output, "--changes": options.changes, "--report": options.report}
+    outputs = check_outputs(paths, [options.profiles, options.graph])
     if options.person is not None and options.report is None:
         raise OptionError("--person goes only with --report.")
     reading = ("user", "levels", "values", "separator", "header", "encoding")

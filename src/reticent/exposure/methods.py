@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from reticent.data import names
-from reticent.errors import OptionError
+from reticent.data.choices import one_of
 from reticent.exposure import disclosure, liu_terzi
 from reticent.exposure.fuzzy import aghasian
 from reticent.exposure.privaware import privaware
@@ -89,10 +88,9 @@ METHODS = tuple(_METHODS)
 
 
 def method_called(choice: str) -> tuple[str, Method]:
-    for name, method in _METHODS.items():
-        if names.plain(choice) in (names.plain(name), *method.aliases):
-            return name, method
-    raise OptionError(f"There is no method {choice}. Choose from {', '.join(METHODS)}.")
+    aliases = {alias: name for name, method in _METHODS.items() for alias in method.aliases}
+    name = one_of(METHODS, choice, "--method", aliases)
+    return name, _METHODS[name]
 
 
 def usual_method(inputs: Inputs) -> str:

@@ -9,12 +9,13 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.choices import one_of
 from reticent.data.interactions import Interactions
 from reticent.data.ratings import levels_of, nearest_level
 from reticent.errors import OptionError
 from reticent.privacy.obfuscation import Substitute, substitutes
 from reticent.protocols import neighbours
-from reticent.protocols.options import Options, one_of
+from reticent.protocols.options import Options
 from reticent.protocols.packets import Packet
 from reticent.protocols.report import Report
 from reticent.protocols.trial import deviations_of
@@ -62,7 +63,7 @@ class Obfuscated:
 
 
 def simulate(log: Interactions, options: Options) -> Report:
-    policy: Substitute = one_of(get_args(Substitute), options.obfuscate or "uniform", "obfuscate")
+    policy: Substitute = one_of(get_args(Substitute), options.obfuscate or "uniform", "--obfuscate")
     rate = _RATE if options.rate is None else options.rate
     trial = neighbours.trial_of(log, options)
     known = trial.known

@@ -1,11 +1,11 @@
 """The protocols and what each can be asked for. The command line imports this at start-up, so it stays light."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, NamedTuple
 
-from reticent.data.names import plain
+from reticent.data.choices import one_of
 from reticent.errors import OptionError
 
 if TYPE_CHECKING:
@@ -110,13 +110,6 @@ NAMES = tuple(field.name for field in fields(Options))
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def one_of[Choice: str](choices: Iterable[Choice], given: str, name: str) -> Choice:
-    """In any letter case, with any punctuation."""
-    if chosen := next((choice for choice in choices if plain(choice) == plain(given)), None):
-        return chosen
-    raise OptionError(f"{flag(name) if name in NAMES else name} must be one of {', '.join(choices)}.")
 
 
 def protocol_named(given: str, options: Options) -> Protocol:

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.choices import one_of
 from reticent.data.histories import Histories
 from reticent.data.interactions import Interactions
 from reticent.errors import OptionError
 from reticent.models.methods.factorisation import Mf, biased_table
 from reticent.models.methods.factors import Factors
-from reticent.protocols.options import Options, one_of
+from reticent.protocols.options import Options
 from reticent.protocols.packets import Packet
 from reticent.protocols.report import Report
 from reticent.protocols.transport import Link, Party, run
@@ -79,7 +80,7 @@ def _meetings(readers: int, rounds: int, rng: np.random.Generator) -> list[list[
 
 
 def simulate(log: Interactions, options: Options) -> Report:
-    give = one_of(("rarest", "random"), options.give or "rarest", "give")
+    give = one_of(("rarest", "random"), options.give or "rarest", "--give")
     if (rounds := _CONTACTS if options.contacts is None else options.contacts) > _MOST_CONTACTS:
         raise OptionError(f"--contacts is limited to {_MOST_CONTACTS}.")
     trial = Trial.of(log, options, _USUAL, _MOST)

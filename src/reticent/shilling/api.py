@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.data.choices import one_of
 from reticent.data.dated import read_dated
 from reticent.data.interactions import Interactions, Source
 from reticent.data.likes import RatingScale
@@ -18,7 +19,7 @@ from reticent.shilling import methods
 from reticent.shilling.attacks import Attack, inject
 from reticent.shilling.describing import describe
 from reticent.shilling.labels import UNKNOWN, read_labels
-from reticent.shilling.options import FOLDS_BY, METHODS, AttackPlan, one_of
+from reticent.shilling.options import FOLDS_BY, LONG_NAMES, METHODS, AttackPlan
 from reticent.shilling.profiles import Profiles
 from reticent.shilling.results import Detection
 from reticent.shilling.validation import FOLDS, Accuracy
@@ -50,7 +51,7 @@ def detect(
     **reading: Any,
 ) -> Detection:
     """Score every account, and flag those that look fake. `label` names the column of `labels`; `seed` deals folds."""
-    method, folds = one_of(METHODS, method, "--method"), one_of(FOLDS_BY, folds, "--folds")
+    method, folds = one_of(METHODS, method, "--method", LONG_NAMES), one_of(FOLDS_BY, folds, "--folds")
     if seed < 0:
         raise OptionError("--seed cannot be negative.")
     options, scale, reporter, notes = read_options(reading), RatingScale.given(rating_scale), Reporter(quiet), Notes()

@@ -4,22 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from reticent.data.names import plain
+from reticent.data.choices import one_of
 from reticent.errors import OptionError
 
 KINDS = ("random", "average", "bandwagon", "segment", "love-hate", "aop")
 INTENTS = ("push", "nuke", "wreck")
 METHODS = ("default", "tree", "hysad", "pca", "fraudar", "overlap")
 FOLDS_BY = ("accounts", "items")
-_LONG_NAMES: Mapping[str, str] = {"averageoverpopular": "aop", "pcaselectusers": "pca", "burke": "tree"}
-
-
-def one_of(choices: Sequence[str], given: str, option: str) -> str:
-    """In any letter case, with any punctuation."""
-    name = _LONG_NAMES.get(plain(given), plain(given))
-    if chosen := next((choice for choice in choices if plain(choice) == name), None):
-        return chosen
-    raise OptionError(f"{option} must be one of {', '.join(choices)}.")
+LONG_NAMES: Mapping[str, str] = {"averageoverpopular": "aop", "pcaselectusers": "pca", "burke": "tree"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +45,7 @@ class AttackPlan:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "kind", one_of(KINDS, self.kind, "--kind"))
+        object.__setattr__(self, "kind", one_of(KINDS, self.kind, "--kind", LONG_NAMES))
         object.__setattr__(self, "intent", one_of(INTENTS, self.intent, "--intent"))
         for name in ("targets", "selected"):
             ids = getattr(self, name)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.data.choices import one_of
 from reticent.data.histories import Histories
 from reticent.data.interactions import Source
 from reticent.data.likes import RatingScale
@@ -84,8 +85,7 @@ class _Scheme:
 
     @classmethod
     def of(cls, options: Options) -> _Scheme:
-        if (model := (options.model or "default").strip().casefold()) not in MODELS:
-            raise OptionError(f"With canny, --model must be one of {', '.join(MODELS)}.")
+        model = one_of(MODELS, options.model or "default", "With canny, --model")
         needs = dict.fromkeys(["rank", "rounds"] * (model != "svd"), "--model svd")
         needs |= dict.fromkeys(["dataset", "cap", "ledger"] * (options.output is None), "-o")
         for name, other in needs.items():
