@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from reticent.aggregation.rates import Rates, Step
 from reticent.aggregation.trend import Trend
 from reticent.models.follows import FollowEvidence
-from reticent.models.pairs import NoisyPairs, symmetric, upper_triangle
+from reticent.models.pairs import NoisyPairs, symmetric
 from reticent.models.parts import inverse
+from reticent.models.products import upper_triangle
 from reticent.privacy.obfuscation import STARS
 
 

@@ -5,11 +5,13 @@ single cells that stand out from what the tastes predict. Everything here is in 
 """
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.models.pairs import Matrix, NoisyPairs, symmetric, upper_triangle
+from reticent.models.pairs import Matrix, NoisyPairs, symmetric
+from reticent.models.products import upper_triangle
 from reticent.models.spectrum import leading_eigenpairs
 
 _MAX_TASTES = 128
@@ -18,6 +20,7 @@ _MAX_BANDS = (30, 6)  # by the predicted value, and by the two items' popularity
 
 # Residuals are counted in bins. Beyond the last one, noise no longer matters.
 _BIN, _REACH = 0.1, 11.0
+_CENTRES = np.arange(-_REACH, _REACH + _BIN / 2, _BIN)
 # A cell's true residual is 0, or normal with one of these deviations, or the positive half of such a normal.
 _DEVIATIONS = np.array([0.4, 0.8, 1.6, 3.2, 8.0])
 # Imagined cells of each kind, which keep a small band from fitting its noise.
@@ -114,19 +117,23 @@ def _correction(
 
 def _posterior_means(residuals: NDArray[np.float32], bands: NDArray[np.intp]) -> NDArray[np.float32]:
     """Empirical Bayes: fit each band's mixture of true residuals by EM, and give each cell its posterior mean."""
-    centres = np.arange(-_REACH, _REACH + _BIN / 2, _BIN)
-    places = bands * len(centres) + np.rint((np.clip(residuals, -_REACH, _REACH) + _REACH) / _BIN).astype(np.intp)
-    histograms = np.bincount(places, minlength=(bands.max() + 1) * len(centres)).reshape(-1, len(centres))
+    places = bands * len(_CENTRES) + np.rint((np.clip(residuals, -_REACH, _REACH) + _REACH) / _BIN).astype(np.intp)
+    histograms = np.bincount(places, minlength=(bands.max() + 1) * len(_CENTRES)).reshape(-1, len(_CENTRES))
 
-    truths = np.arange(-200, 201) * _BIN
-    normals = np.exp(-((truths / _DEVIATIONS[:, None]) ** 2) / 2)
-    kinds = np.vstack([truths == 0, normals, normals[1:] * (truths > 0)])
-    kinds /= kinds.sum(axis=1, keepdims=True)
-    noise = np.exp(-((truths[:, None] - centres) ** 2) / 2)
-    likelihoods, first_moments = kinds @ noise, (kinds * truths) @ noise
-
+    likelihoods, first_moments = _kinds_of_cell()
     mixtures = np.tile(_PSEUDO_CELLS, (len(histograms), 1))  # each row's scale cancels throughout
     for _ in range(_EM_ROUNDS):
         mixtures = mixtures * ((histograms / (mixtures @ likelihoods)) @ likelihoods.T) + _PSEUDO_CELLS
     means = ((mixtures @ first_moments) / (mixtures @ likelihoods)).astype(np.float32)
     return np.where(np.abs(residuals) < _REACH, means.ravel()[places], residuals)
+
+
+@cache
+def _kinds_of_cell() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For each kind and bin, the likelihood of the bin, and that times the mean true residual."""
+    truths = np.arange(-200, 201) * _BIN
+    normals = np.exp(-((truths / _DEVIATIONS[:, None]) ** 2) / 2)
+    kinds = np.vstack([truths == 0, normals, normals[1:] * (truths > 0)])
+    kinds /= kinds.sum(axis=1, keepdims=True)
+    noise = np.exp(-((truths[:, None] - _CENTRES) ** 2) / 2)
+    return kinds @ noise, (kinds * truths) @ noise

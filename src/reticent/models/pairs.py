@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from reticent.data.histories import Histories
+from reticent.models.products import upper_products, upper_triangle
 from reticent.privacy.bounds import BOUND, multipliers
 from reticent.privacy.curator import Noisy
 
@@ -77,16 +78,13 @@ def pair_sums(histories: Histories, frame: PairFrame) -> NDArray[np.int64]:
     k = np.minimum(multipliers(_squared_norms(histories, z, a, m)), _caps(histories, z, frame.usual_length))
 
     # Σ k·y·yᵀ = Σ k·z·zᵀ − v·mᵀ − m·(v + g·m)ᵀ with v = Σ k·a·y and g = Σ k·a², which keeps the work sparse.
-    shape = (len(histories), len(m))
-    plain, scaled = (
-        sparse.csr_array((values, histories.items, histories.starts), shape) for values in (z, z * histories.spread(k))
-    )
+    table = sparse.csr_array((z, histories.items, histories.starts), (len(histories), len(m)))
     g = k @ (a * a)
-    v = a @ scaled - g * m
-    pairs = (plain.T.tocsr() @ scaled).toarray()
-    pairs -= np.multiply.outer(v, m)
-    pairs -= np.multiply.outer(m, v + g * m)
-    return np.concatenate([pairs[upper_triangle(len(m))], v * c, [g * c * c]])
+    v = (k * a) @ table - g * m
+    pairs, right = upper_products(table, k), v + g * m
+    for i, row in enumerate(np.split(pairs, np.arange(len(m) - 1, 0, -1).cumsum())):  # a row stays in the cache
+        row -= v[i] * m[i + 1 :] + m[i] * right[i + 1 :]
+    return np.concatenate([pairs, v * c, [g * c * c]])
 
 
 def _caps(histories: Histories, z: NDArray[np.int64], usual_length: float) -> NDArray[np.int64]:
@@ -127,10 +125,6 @@ def split(noisy: Noisy, frame: PairFrame, items: NDArray[np.intp]) -> NoisyPairs
     popular = half + half.T
     np.fill_diagonal(popular, 0)
     return NoisyPairs(items, frame.weights, symmetric(cells, size), popular, noisy.sigma)
-
-
-def upper_triangle(size: int) -> NDArray[np.bool_]:
-    return ~np.tri(size, dtype=np.bool_)
 
 
 def symmetric(cells: NDArray[np.floating], size: int) -> Matrix:

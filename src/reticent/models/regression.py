@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.models.links import Links
-from reticent.models.pairs import Matrix, upper_triangle
+from reticent.models.pairs import Matrix
+from reticent.models.products import upper_triangle
 from reticent.models.spectrum import leading_eigenpairs
 
 _RANK = 128

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from reticent.data.histories import Histories
 from reticent.models.methods.base import matrix
-from reticent.models.pairs import upper_triangle
+from reticent.models.products import upper_products
 from reticent.privacy.bounds import BOUND
 
 _UNIT = math.isqrt(BOUND)
@@ -60,8 +60,7 @@ def product_sums(histories: Histories, items: int, vectors: NDArray[Any]) -> NDA
 
 def pair_sums(histories: Histories, items: int) -> NDArray[np.int64]:
     """Σ a·aᵀ above the diagonal, times √2."""
-    whole = _whole_table(histories, items, _PAIR_UNIT)
-    return np.asarray((whole.T.tocsr() @ whole).toarray()[upper_triangle(items)])
+    return upper_products(_whole_table(histories, items, _PAIR_UNIT), np.ones(len(histories), np.int64))
 
 
 def _whole_table(histories: Histories, items: int, unit: int) -> csr_array[np.int64]:
