@@ -35,6 +35,7 @@ benchmark: .venv/has-benchmark
 	$(BIN)/python benchmarks/defences.py
 	$(BIN)/python benchmarks/audit.py
 	$(BIN)/python benchmarks/protocols.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/calls.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/serving.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/browser.py
