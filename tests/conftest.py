@@ -35,8 +35,9 @@ def public_data():
 @pytest.fixture(scope="session")
 def embedding_model():
     """The folder of a small sentence model, of 90 MB, which is downloaded once."""
+    files = ["tokenizer.json", "onnx/model.onnx"]
     try:
-        return Path(snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=["tokenizer.json", "onnx/model.onnx"]))
+        return Path(snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=files, max_workers=1))
     except OSError:
         lacking("no embedding model: Hugging Face cannot be reached")
 

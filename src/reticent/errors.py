@@ -53,9 +53,10 @@ class ClusterError(ReticentError):
 
 
 @contextmanager
-def needing(extra: str, command: str) -> Iterator[None]:
+def needing(extra: str, command: str, also: str = "") -> Iterator[None]:
     """Around the imports that the base install lacks."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise OptionError(f"{command} needs {error.name}. Install it with: pip install 'reticent[{extra}]'") from error
+        line = f"pip install 'reticent[{extra}]'"
+        raise OptionError(f"{command} needs {error.name}. Install it with: {line}{also}") from error

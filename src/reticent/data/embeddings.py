@@ -1,6 +1,7 @@
 """Sentence embeddings of public text, from a model in ONNX form. No code of the model's own is run."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,12 +11,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.errors import OptionError
+from reticent.errors import OptionError, needing
 from reticent.files import FilePath
 
 _NETWORKS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER, _POOLING, _SETTINGS = "tokenizer.json", "1_Pooling/config.json", "sentence_bert_config.json"
 _MOST_TOKENS, _CHARACTERS_PER_TOKEN, _BATCH = 256, 16, 16
+_NO_BUILD = " (on Python 3.14, while onnxruntime has no build for a newer one)"
 
 
 class _Pooling(msgspec.Struct):
@@ -40,20 +42,17 @@ def embed(texts: Sequence[str], model: FilePath) -> NDArray[np.float32]:
 
 class _Encoder:
     def __init__(self, model: FilePath) -> None:
-        try:
+        with needing("embeddings", "--embeddings", also=_NO_BUILD if sys.version_info >= (3, 15) else ""):
             import onnxruntime
             from huggingface_hub import snapshot_download
             from tokenizers import Padding, Tokenizer, Truncation
-        except ImportError as error:
-            raise OptionError(
-                f"Embeddings need {error.name}. Install it with: pip install 'reticent[embeddings]'"
-            ) from error
 
         self._model, folder = os.fspath(model), Path(model).expanduser()
         if not (self._model and folder.is_dir()):
             with self._failing("is no folder, and cannot be fetched from Hugging Face"):
                 files = [_TOKENIZER, _POOLING, _SETTINGS, *_NETWORKS, *(f"{name}_data" for name in _NETWORKS)]
-                folder = Path(snapshot_download(self._model, allow_patterns=files))
+                # One file is nearly all of it, and a second connection fails under a very long HF_HUB_ETAG_TIMEOUT.
+                folder = Path(snapshot_download(self._model, allow_patterns=files, max_workers=1))
         network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
         if network is None or not (folder / _TOKENIZER).is_file():
             raise OptionError(

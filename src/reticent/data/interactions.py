@@ -1,7 +1,7 @@
 """Read a log of who read, rated or bought what. Every command that takes a log comes through here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
