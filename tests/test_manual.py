@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 import reticent
+from manual_files import write_files
 from reticent.cli import main, make_parser
 
 ROOT = Path(__file__).parents[1]
@@ -67,6 +69,45 @@ def test_every_command_in_the_manual_parses():
     assert len(commands) > 60
     for line in commands:
         assert not parser.parse_known_args(shlex.split(line, comments=True)[1:])[1], line
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    write_files(folder := tmp_path_factory.mktemp("manual"))
+    return folder
+
+
+def commands_to_run(page):
+    """Not those that name a cluster or another site, for which tests of their own stand in."""
+    lines = [line for line in shell_lines(page) if line.startswith("reticent ")]
+    return [shlex.split(line, comments=True)[1:] for line in lines if not re.search("--engine spark|https://", line)]
+
+
+WITH_COMMANDS = [page for page in PAGES if commands_to_run(page) and "tutorial" not in page.name]
+
+
+def smaller(words):
+    """Encryption is slow. A private model, though, may not be made from a sample of the readers."""
+    return [*words, "--items", "3", *["--readers", "10"] * ("-o" not in words)] if words[0] == "simulate" else words
+
+
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.stem)
+def test_the_commands_of_a_page_run(page, files, request, serve, start, tmp_path, monkeypatch, capsys):
+    shutil.copytree(files, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    addresses = {}
+    for words in commands_to_run(page):
+        if "--embeddings" in words:
+            request.getfixturevalue("embedding_model")
+        if "reticent-state" in words:
+            start("reticent-state")
+        if words[0] != "serve":
+            assert status_of(smaller(words)) == 0, (words, capsys.readouterr().err)
+        elif words[-2] == "--port":  # the second server, on any free port
+            addresses[f"http://127.0.0.1:{words[-1]}"] = serve(*words[1:-2]).url
+            shutil.copy("second/keys/second-secret", ".")
+        else:
+            assert serve(*(addresses.get(word, word) for word in words[1:])).http.get("/v1/model").is_success
 
 
 def test_every_link_in_the_manual_leads_somewhere():
