@@ -1,13 +1,18 @@
 """Spark on real, separate executors, against the local engine. It is one test, since a cluster is slow to start."""
 
+import logging
 import os
 import pickle
 import re
 import shutil
 import signal
 import sys
+import tempfile
+import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -17,7 +22,8 @@ from polars.testing import assert_frame_equal
 import reticent
 from harness import lacking
 from reticent.cli import main
-from reticent.errors import DataError, OptionError
+from reticent.cli.spark_log import spark_log_aside
+from reticent.errors import ClusterError, DataError, OptionError, OutputError
 from sums import in_files, shuffled_sample, sums_and_file
 
 LOG, CATALOG = shuffled_sample()
@@ -35,7 +41,7 @@ def spark(monkeypatch, tmp_path):
     builder = SparkSession.builder.master("local-cluster[2,1,1024]").config("spark.ui.enabled", "false")
     builder = builder.config("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     builder = builder.config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
-    session = builder.config("spark.default.parallelism", 3).config("spark.locality.wait", 0).getOrCreate()
+    session = builder.config("spark.default.parallelism", 2).config("spark.locality.wait", 0).getOrCreate()
     yield session
     session.stop()
 
@@ -88,15 +94,23 @@ def assert_same_lists(lists, expected):
     assert ((lists["item"] == expected["item"]) & (lists["reason"] == expected["reason"])).mean() > 0.99
 
 
-def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, tmp_path):
+def our_notes(capfd):
+    """Java's lines, on the same stream, begin with a date or are indented. The ledger's differ from build to build."""
+    return re.findall(r"^(?!Ledger)[A-Z][a-z]+[ :].*", capfd.readouterr().err, re.MULTILINE)
+
+
+def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, tmp_path, capfd):
     folder = in_files(LOG, tmp_path / "log", 5)
-    (folder / "empty.csv").touch()
+    for name in ("empty.csv", "part-2-empty.csv"):
+        (folder / name).touch()
     (unrated := LOG.drop("rating")).write_parquet(tmp_path / "log.parquet")
-    frame = spark.read.parquet(str(tmp_path / "log.parquet")).repartition(3)
+    frame = spark.read.parquet(str(tmp_path / "log.parquet")).repartition(2)
 
     with subtests.test("readers in many files, with ratings; the driver gets only totals"):
-        on_spark = sums_and_file(folder, catalog=CATALOG, engine="spark")
-        assert on_spark == sums_and_file(folder, catalog=CATALOG)
+        on_spark, notes = sums_and_file(folder, catalog=CATALOG, engine="spark", quiet=False), our_notes(capfd)
+        assert on_spark == sums_and_file(folder, catalog=CATALOG, quiet=False)
+        assert notes == our_notes(capfd)
+        assert f"Passed over empty files: {folder / 'empty.csv'} and 1 more." in notes
         assert len(on_spark[0]) >= 6
         assert b"reader-" not in pickle.dumps(at_the_driver)
         arrays = [each.tolist() for each in at_the_driver if isinstance(each, np.ndarray)]
@@ -124,14 +138,46 @@ def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, t
         expected = model.recommend_all(unrated, 3, deny=[1, 2])
         assert_same_lists(pl.read_csv(tmp_path / "out" / "part-*", schema=expected.schema), expected)
 
+    with subtests.test("odd columns and ids, fewer readers than shards, and an odd folder"):
+        from reticent.engines.spark import write_lists
+
+        capfd.readouterr()
+        spark.conf.set("spark.sql.session.timeZone", "GMT+05:30")
+        odd = spark.sql(
+            "select array('007', '=1+1', null)[id] user, cast(id * 999 + 1 as decimal(9, 2)) item, 5 rating, "
+            "now() time, parse_json('1') `a.b`, make_interval(1) `a.b`, array(now()) times from range(0, 3, 1, 3)"
+        )
+        write_lists(model, odd, out := tmp_path / "a:b #1", n=1, rating_scale=(1, 5))
+        notes = our_notes(capfd)
+        assert "Dropped 1 row with no user (the table, partition 2 row 1)." in notes
+        assert "Readers with no item that the model knows, given what is popular: 1." in notes
+        lists = pl.concat(pl.read_csv(part.read_bytes(), infer_schema=False) for part in out.glob("part-*"))
+        best = [("'=1+1", model.recommend([], 1)[0].item), ("007", model.recommend([1], 1)[0].item)]
+        assert sorted(lists.select("user", "item").rows()) == best
+
+    with subtests.test("another thread's session is left running"), ThreadPoolExecutor(1) as pool:
+        with pytest.raises(DataError, match="cannot read a pipe"):
+            pool.submit(reticent.build, os.devnull, engine="spark").result()
+        assert spark.sparkContext._jsc
+
     with subtests.test("mistakes are named as on one machine"):
         (folder / "odd.csv").write_text("reader-1,5\nreader-2,6\n")
         with pytest.raises(DataError, match="not laid out alike"):
             reticent.build(folder, engine="spark")
         with pytest.raises(DataError, match="Found no user column"):
             reticent.build(frame.drop("user"))
+        with pytest.raises(DataError, match="has no header"):
+            reticent.build(spark.sql("select '10.0.0.1' _c0, 5 _c1"))
         with pytest.raises(DataError, match="Only the log of build"):
             reticent.evaluate(frame)
+        with pytest.raises(OptionError, match="needs --engine spark"):
+            reticent.build(frame, engine="local")
+        with pytest.raises(OptionError, match="streaming"):
+            reticent.build(spark.readStream.schema(frame.schema).parquet(str(folder)))
+        with pytest.raises(ClusterError, match="nothing at that address"):
+            reticent.build((tmp_path / "absent").as_uri(), engine="spark")
+        with pytest.raises(OptionError, match="no categories"):
+            reticent.build(unrated, quiet=True).recommend_all(frame, categories=["Travel"])
 
 
 @pytest.mark.parametrize(
@@ -145,3 +191,66 @@ def test_a_cluster_gives_what_one_machine_does(spark, at_the_driver, subtests, t
 def test_options_that_cannot_go_together_are_refused_before_spark_starts(options, message):
     with pytest.raises(OptionError, match=message):
         reticent.build(LOG, **options)
+
+
+def test_an_address_needs_spark_and_its_file_is_guarded_as_a_path_is(tmp_path):
+    LOG.write_parquet(path := tmp_path / "log.parquet")
+    with pytest.raises(OptionError, match="needs --engine spark"):
+        reticent.build(path.as_uri())
+    with pytest.raises(OutputError, match="is an input"):
+        reticent.build(path.as_uri(), engine="spark", output=path)
+    with pytest.raises(DataError, match="its own catalogue"):
+        reticent.build(path.as_uri(), engine="spark", catalog=path)
+
+
+@pytest.mark.parametrize(("name", "message"), [(".", "names a new folder"), ("absent/lists", "Cannot write")])
+def test_a_folder_that_cannot_be_made_is_refused_before_spark_starts(name, message, tmp_path):
+    from reticent.engines.spark import write_lists
+
+    with pytest.raises(OutputError, match=message):
+        write_lists(None, "log.csv", tmp_path / name)
+
+
+def test_lists_that_are_stopped_halfway_leave_nothing(tmp_path):
+    from reticent.models.spark_lists import as_csv_files
+
+    def save(address):
+        Path(address.removeprefix("file://"), "_temporary").mkdir(parents=True)
+        raise KeyboardInterrupt
+
+    (parent := tmp_path / "parent").mkdir()
+    with pytest.raises(KeyboardInterrupt):
+        as_csv_files(Mock(**{"rdd.flatMap.return_value.saveAsTextFile": save}), parent / "lists")
+    assert not list(parent.iterdir())
+
+
+def test_no_trace_repeats_a_row_that_spark_quoted():
+    from py4j.protocol import Py4JError
+
+    from reticent.data.spark.shards import named_failures
+
+    fault = Py4JError("[CAST_INVALID_INPUT] The value 'reader-1' cannot be cast")
+    with pytest.raises(ClusterError, match="CAST_INVALID_INPUT") as raised, named_failures():
+        raise fault
+    assert "reader-1" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_sparks_output_is_off_the_terminal_and_kept_only_if_it_fails(tmp_path, monkeypatch, capfd):
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    with spark_log_aside():
+        os.write(2, b"a banner\n")
+        print("a note", file=sys.stderr)
+    assert not list(folder.iterdir())
+
+    def fail():
+        os.write(2, b"from Java\n")
+        logging.getLogger("py4j").error("from Py4J")
+        raise ClusterError("Spark's job failed.")
+
+    with pytest.raises(ClusterError) as raised, spark_log_aside():
+        fail()
+    (log,) = folder.iterdir()
+    assert str(raised.value).endswith(str(log))
+    assert log.read_text() == "from Java\nfrom Py4J\n"
+    assert capfd.readouterr().err == "a note\n"

@@ -1,9 +1,11 @@
 """Learn a model from a log, a catalogue or both. The file is safe to publish."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 
 from reticent import api
 from reticent.cli import shared
+from reticent.cli.spark_log import spark_log_aside
 from reticent.progress import Reporter
 
 
@@ -24,5 +26,6 @@ def run(options: Namespace) -> None:
     choices = shared.given(
         options, "output", "epsilon", "no_privacy", "model", "dataset", "cap", "ledger", "engine", "master"
     )
-    api.build(options.log or None, **choices, **shared.training_keywords(options))
+    with spark_log_aside() if options.engine == "spark" else nullcontext():
+        api.build(options.log or None, **choices, **shared.training_keywords(options))
     Reporter(options.quiet).note(f"Wrote {options.output}.")

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from reticent import api
 from reticent.cli import shared
+from reticent.cli.spark_log import spark_log_aside
 from reticent.cli.text import print_table
 from reticent.data.output import write_csv, write_rows
 from reticent.errors import OptionError, needing
@@ -56,7 +57,8 @@ def run(options: Namespace) -> None:
         with needing("spark", "--engine spark"):
             from reticent.engines.spark import write_lists
         keywords = request | reading | shared.given(options, "master", "quiet")
-        write_lists(model, options.histories, options.output, **keywords)
+        with spark_log_aside():
+            write_lists(model, options.histories, options.output, **keywords)
         return
     if options.histories:
         tables = model.recommend_in_parts(options.histories, quiet=options.quiet, **request, **reading)

@@ -133,7 +133,10 @@ class Job:
     def inputs(self) -> list[object]:
         """A list of texts is a catalogue's ids, and names no files."""
         is_ids = isinstance(self.catalog, list | tuple) and not all(isinstance(name, Path) for name in self.catalog)
-        return [self.log, None if is_ids else self.catalog]
+        names = self.log if isinstance(self.log, list | tuple) else [self.log]
+        # Spark may be given this machine's files as addresses.
+        log = [name.removeprefix("file://") if isinstance(name, str) else name for name in names]
+        return [log, None if is_ids else self.catalog]
 
 
 @dataclass(frozen=True)
@@ -178,7 +181,7 @@ class Build:
 
     def _request(self, output: FilePath) -> str:
         # A table in memory or on a cluster has no date, so its retry is known by the same output on the same day.
-        place = None if files_of(self.job.log) else (Path(output).absolute(), date.today())
+        place = None if files_of(self.job.log) else (Path(output).absolute(), date.today(), *paths_in(self.job.log))
         return hashlib.sha256(repr([self.model, self.guarantee, place, *self.job.description()]).encode()).hexdigest()
 
     def _train(self) -> tuple[Model, Cost | None]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from py4j.protocol import Py4JError
+from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -14,10 +15,11 @@ from reticent.data.options import ReadOptions
 from reticent.data.shards import ShardedLog
 from reticent.data.sources import Source
 from reticent.data.spark.reading import read_on_spark
+from reticent.data.spark.shards import without_pandas_warning
 from reticent.errors import ClusterError, OptionError
 from reticent.files import FilePath
 from reticent.models.model import Model
-from reticent.models.spark_lists import as_csv_files, lists_on_spark
+from reticent.models.spark_lists import as_csv_files, check_new_folder, lists_on_spark
 
 
 @contextmanager
@@ -34,6 +36,7 @@ def write_lists(
     model: Model, histories: Source, folder: FilePath, *, master: str | None = None, **options: Any
 ) -> None:
     """`Model.recommend_all`, into a new folder of CSV files."""
+    check_new_folder(folder)
     with _session(histories, master) as session:
         lists = lists_on_spark(session, model, histories, **options)
         try:
@@ -45,16 +48,18 @@ def write_lists(
 @contextmanager
 def _session(source: Source, master: str | None) -> Iterator[SparkSession]:
     """The program's own, if it has one. Otherwise one is started, and stopped again."""
-    if own := source.sparkSession if isinstance(source, DataFrame) else SparkSession.getActiveSession():
+    # `getActiveSession` knows only this thread's, and nothing of a bare context.
+    if isinstance(source, DataFrame) or SparkContext._active_spark_context:
         if master is not None:
             raise OptionError("A Spark session is running already, and has its master.")
-        yield own
+        yield source.sparkSession if isinstance(source, DataFrame) else SparkSession.builder.getOrCreate()
         return
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     builder = SparkSession.builder.appName("reticent").config("spark.ui.enabled", "false")
     builder = builder.config("spark.log.level", "ERROR").config("spark.ui.showConsoleProgress", "false")
     try:
-        session = (builder if master is None else builder.master(master)).getOrCreate()
+        with without_pandas_warning():
+            session = (builder if master is None else builder.master(master)).getOrCreate()
     except (PySparkException, Py4JError) as error:
         raise ClusterError("Spark did not start. It needs Java 17 or newer, and a --master that answers.") from error
     try:

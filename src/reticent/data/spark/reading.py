@@ -1,16 +1,18 @@
 """Read files or a DataFrame on the executors, with the reader that a single machine uses, and shard them by reader."""
 
 import pickle
+import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import batched
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 from pyspark import RDD, TaskContext
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from reticent.data.frames import lazy_table
 from reticent.data.interactions import Source, TableShape, read_parts, require_alike
@@ -22,16 +24,20 @@ from reticent.data.rows import Rows, read_rows
 from reticent.data.shards import ShardedLog, exact_counts
 from reticent.data.sources import IN_MEMORY, EmptyError
 from reticent.data.spark.shards import SparkShards, map_in_arrow, merged, named_failures
-from reticent.data.table import SAMPLE_ROWS
+from reticent.data.table import LINE, SAMPLE_ROWS, Table
 from reticent.data.unpack import files_in, reading
 from reticent.errors import ClusterError, DataError, OptionError, ReticentError
 from reticent.files import is_url, paths_in
 
 _BYTES_PER_SHARD = 32 << 20
 _BATCHES_PER_PART = 100  # Spark's are of 10,000 rows
+_PLAIN_TYPES = (
+    *(types.NumericType, types.BooleanType, types.StringType, types.BinaryType),
+    *(types.DateType, types.TimestampType, types.TimestampNTZType),
+)
 
 type _Message = tuple[int, tuple[int, Any]]
-"""To a shard, from a task: a piece. One partition beyond the shards gets each task's `_Report`."""
+"""To a shard, from a task: a piece. The first shard also gets each task's `_Report`."""
 
 
 @dataclass(repr=False)
@@ -39,6 +45,7 @@ class _Report:
     outline: Outline = field(default_factory=Outline)
     notes: Notes = field(default_factory=Notes)
     shapes: list[TableShape] = field(default_factory=list)
+    empty_files: list[str] = field(default_factory=list)
     fault: ReticentError | None = None
 
 
@@ -46,6 +53,8 @@ def read_on_spark(
     session: SparkSession, source: Source, options: ReadOptions, *, want_time: bool
 ) -> tuple[ShardedLog, SparkShards[Any]]:
     """The log, and its shards as Spark's, which the caller is to release."""
+    if type(session).__module__.startswith("pyspark.sql.connect"):
+        raise OptionError("Spark Connect has no RDDs, which Reticent needs. Use a classic session, or spark-submit.")
     with named_failures():
         if urls := [str(name) for name in (source if isinstance(source, list | tuple) else [source]) if is_url(name)]:
             if len(urls) < len(paths_in(source)):
@@ -55,16 +64,16 @@ def read_on_spark(
             count, messages = _from_frame(source, options, want_time)
         else:
             count, messages = _from_files(session, source, options, want_time)
-        sorted_out = messages.partitionBy(count + 1, int).values()
-        (report,) = session.sparkContext.runJob(sorted_out, lambda reports: [_in_all(reports, options)], [count])
+        sorted_out = messages.partitionBy(count, int).values()
+        (report,) = session.sparkContext.runJob(sorted_out, lambda first: [_in_all(first, options)], [0])
     outline = report.outline
     known = session.sparkContext.broadcast(outline)
 
-    def gather(shard: int, pieces: Iterable[tuple[int, bytes]]) -> Iterator[Any]:
-        if shard < count:
-            yield gathered((piece for _, piece in sorted(pieces, key=lambda each: each[0])), known.value)
+    def gather(received: Iterable[tuple[int, Any]]) -> Iterator[Any]:
+        pieces = {place: piece for place, piece in received if not isinstance(piece, _Report)}
+        yield gathered(map(pieces.pop, sorted(pieces)), known.value)
 
-    shards = SparkShards(sorted_out.mapPartitionsWithIndex(gather), []).kept()
+    shards = SparkShards(sorted_out.mapPartitions(gather), []).kept()
     try:
         if report.fault:
             raise report.fault
@@ -83,32 +92,46 @@ def _from_files(
     if not (paths := paths_in(source)):
         raise OptionError("--engine spark reads files or a Spark DataFrame. A table in memory needs --engine local.")
     files = [file.absolute() for file in files_in(paths)]
+    if any(not file.is_file() or file.as_posix().startswith(("/dev/stdin", "/dev/fd/")) for file in files):
+        raise DataError("Spark's executors cannot read a pipe or standard input. Give files, or --engine local.")
     context = session.sparkContext
     count = max(context.defaultParallelism, sum(file.stat().st_size for file in files) // _BYTES_PER_SHARD)
     # In the wide layout, readers with no id are told apart by the order of the files.
-    tasks = 1 if options.layout == "wide" else min(count, len(files))
+    groups = [files] if options.layout == "wide" else [[file] for file in files]
 
-    def read(its_files: Iterable[Any], report: _Report) -> Iterator[Rows]:
-        return read_parts(list(its_files), options, report.notes, want_time=want_time, shapes=report.shapes)
+    def read(_: int, its_groups: Iterable[list[Path]], report: _Report) -> Iterator[Rows]:
+        for group in its_groups:
+            if unseen := next((file for file in group if not file.exists()), None):
+                raise DataError(f"An executor cannot see {unseen}. Each needs the log at the same path.")
+            try:
+                yield from read_parts(group, options, report.notes, want_time=want_time, shapes=report.shapes)
+            except EmptyError:
+                report.empty_files += map(str, group)
 
-    return count, context.parallelize(files, tasks).mapPartitionsWithIndex(partial(_deal, read, count, _fingerprint()))
+    tasks = context.parallelize(groups, min(count, len(groups)))
+    return count, tasks.mapPartitionsWithIndex(partial(_deal, read, count, _fingerprint()))
 
 
 def _from_frame(frame: DataFrame, options: ReadOptions, want_time: bool) -> tuple[int, RDD[_Message]]:
     if options.layout not in (None, "rows"):
         raise OptionError("A Spark DataFrame needs one row for each event. Give other layouts as files.")
-    names = frame.columns
+    if frame.isStreaming:
+        raise OptionError("A streaming DataFrame has no end. Give a table that the stream was written to.")
+    names = [re.sub(r"^_c?(?=\d+$)", "", name) for name in frame.columns]  # Spark's for columns with no header
     frame = frame.toDF(*(f"c{at}" for at in range(len(names))))
     roles, notes = _roles_of(frame, names, options, want_time)
     labels, places = [names[at] for at in roles.values()], {role: place for place, role in enumerate(roles)}
     frame = frame.select(*(f"c{at}" for at in roles.values()))
     count = max(frame.sparkSession.sparkContext.defaultParallelism, frame.rdd.getNumPartitions())
 
-    def read(batches: Iterable[pa.RecordBatch], report: _Report) -> Iterator[Rows]:
+    def read(task: int, batches: Iterable[pa.RecordBatch], report: _Report) -> Iterator[Rows]:
         report.notes.add(notes)
+        before = 0
         for some in batched(batches, _BATCHES_PER_PART, strict=False):
             with reading(IN_MEMORY):
-                yield from read_rows(_table(some, labels), places, options, report.notes, need_time=False)
+                table = _placed(_table(some, labels), task, before)
+                yield from read_rows(table, places, options, report.notes, need_time=False)
+            before += sum(map(len, some))
 
     deal = partial(_deal, read, count, _fingerprint())
     return count, _over_batches(frame, deal)
@@ -127,15 +150,34 @@ def _roles_of(frame: DataFrame, names: list[str], options: ReadOptions, want_tim
         except ReticentError as fault:
             yield fault
 
-    chosen = merged(_over_batches(frame.limit(SAMPLE_ROWS).repartition(1), choose), lambda first, _: first)
+    # Polars lacks some of Spark's types, and a column that plays no part must not stop the read.
+    plain = (each.name if isinstance(each.dataType, _PLAIN_TYPES) else functions.lit("?") for each in frame.schema)
+    sample = frame.select(*plain).toDF(*frame.columns)
+    chosen = merged(_over_batches(sample.limit(SAMPLE_ROWS).repartition(1), choose), lambda first, _: first)
     if isinstance(chosen, ReticentError):
         raise chosen
     roles, notes = chosen
     return roles, notes
 
 
-def _table(batches: Iterable[pa.RecordBatch], names: list[str]) -> Any:
-    return lazy_table(IN_MEMORY, pl.DataFrame(pa.Table.from_batches(batches)).lazy(), names=names)
+def _table(batches: Iterable[pa.RecordBatch], names: list[str]) -> Table:
+    rows = pa.Table.from_batches(batches)
+    # Times come labelled with the session's zone, which Java may spell in ways that Polars refuses.
+    rows = rows.cast(
+        pa.schema(
+            each.with_type(pa.timestamp("us")) if pa.types.is_timestamp(each.type) else each for each in rows.schema
+        )
+    )
+    return lazy_table(IN_MEMORY, pl.DataFrame(rows).lazy(), names=names)
+
+
+def _placed(table: Table, partition: int, rows_before: int) -> Table:
+    """Notes then name a row by its place in its partition."""
+    return replace(
+        table,
+        read=lambda columns: (batch.with_columns(pl.col(LINE) + rows_before) for batch in table.read(columns)),
+        unit=f"partition {partition} row",
+    )
 
 
 def _over_batches[Out](frame: DataFrame, work: Callable[[int, Iterable[pa.RecordBatch]], Iterator[Out]]) -> RDD[Out]:
@@ -151,7 +193,7 @@ def _over_batches[Out](frame: DataFrame, work: Callable[[int, Iterable[pa.Record
 
 
 def _deal[Input](
-    read: Callable[[Iterable[Input], _Report], Iterator[Rows]],
+    read: Callable[[int, Iterable[Input], _Report], Iterator[Rows]],
     count: int,
     fingerprint: list[int],
     task: int,
@@ -159,38 +201,43 @@ def _deal[Input](
 ) -> Iterator[_Message]:
     """A fault is sent on as a report, or Spark would retry it and bury it in a trace."""
     if _fingerprint() != fingerprint:  # one reader's rows could reach two shards, and count twice
-        raise ClusterError("[POLARS_VERSIONS_DIFFER] The driver and every executor need the same version of Polars.")
+        raise ClusterError("POLARS_VERSIONS_DIFFER")
     report = _Report()
     try:
-        for number, part in enumerate(read(inputs, report)):
+        for number, part in enumerate(read(task, inputs, report)):
             report.outline.add(Outline.of(part))
             yield from ((shard, (task << 32 | number, piece)) for shard, piece in dealt(part, count))
-    except EmptyError as fault:
-        report.notes.say(f"Passed over empty files: {fault}")
     except ReticentError as fault:
         report.fault = fault
-    yield count, (task, report)
+    yield 0, (task, report)
 
 
 def _fingerprint() -> list[int]:
     return shards_of(pl.Series(["7", "a longer id, which is hashed another way"]), 2**31 - 1).to_list()
 
 
-def _in_all(reports: Iterable[tuple[int, _Report]], options: ReadOptions) -> _Report:
+def _in_all(received: Iterable[tuple[int, Any]], options: ReadOptions) -> _Report:
     """On an executor, since one task's items or first row may be one reader's."""
     total, by_task = _Report(), {}
-    for task, report in reports:
-        total.outline.add(report.outline)
-        by_task[task] = report.notes, report.shapes, report.fault
+    for task, report in received:
+        if isinstance(report, _Report):
+            total.outline.add(report.outline)
+            by_task[task] = replace(report, outline=Outline())
     total.outline.item_ids = total.outline.item_ids.sort()
-    first = None
+    first, empty = None, []
     try:
-        for _, (notes, shapes, fault) in sorted(by_task.items()):
-            for shape in shapes:
+        for _, report in sorted(by_task.items()):
+            for shape in report.shapes:
                 require_alike(first := first or shape, shape, options)
-            if fault:
-                raise fault
-            total.notes.add(notes)
+            if report.fault:
+                raise report.fault
+            total.notes.add(report.notes)
+            empty += report.empty_files
+        if empty and not first:
+            raise EmptyError(f"{empty[0]} is empty.")
+        if empty:
+            more = f" and {len(empty) - 1} more" if empty[1:] else ""
+            total.notes.say(f"Passed over empty files: {empty[0]}{more}.")
     except ReticentError as fault:
         return _Report(fault=fault)
     return total

@@ -19,6 +19,17 @@ from reticent.data.shards import Shards
 from reticent.errors import ClusterError
 
 _MERGED_AT_ONCE = 32
+_CAUSES = {
+    r"No module named '(\w+)": r"An executor lacks \1. Install 'reticent[spark]' there, or set PYSPARK_PYTHON.",
+    "POLARS_VERSIONS_DIFFER": "The driver and every executor need the same version of Polars.",
+    "PYTHON_VERSION_MISMATCH": "The driver and every executor need the same version of Python. Set PYSPARK_PYTHON.",
+    "PATH_NOT_FOUND": "Spark found nothing at that address.",
+    "CANNOT_READ_FILE_FOOTER|UNABLE_TO_INFER_SCHEMA": "An address must hold Parquet files, and no others.",
+    r"No FileSystem for scheme|Class \S+FileSystem not found": "Spark lacks the connector for that kind of address.",
+    "FileAlreadyExistsException": "The output exists. With --engine spark, -o names a new folder.",
+    r"\b(?:OutOf)?MemoryError\b": "Spark ran out of memory. Give it more, or cut the log into more parts.",
+    r"\[([A-Z_.]{8,})\]": r"Spark's job failed (\1).",
+}
 
 
 class SparkShards[Shard](Shards[Shard]):
@@ -67,9 +78,15 @@ def _keyed[Part](groups: int) -> Callable[[int, Any], Iterator[tuple[int, Part]]
 
 
 def map_in_arrow(frame: DataFrame, work: Callable[[Any], Any], columns: str) -> DataFrame:
+    with without_pandas_warning():
+        return frame.mapInArrow(work, columns)
+
+
+@contextmanager
+def without_pandas_warning() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # which plays no part here
-        return frame.mapInArrow(work, columns)
+        yield
 
 
 @contextmanager
@@ -78,11 +95,5 @@ def named_failures() -> Iterator[None]:
     try:
         yield
     except (Py4JError, PySparkException) as error:
-        if missing := re.search(r"No module named '(\w+)", str(error)):
-            raise ClusterError(
-                f"An executor's Python lacks {missing[1]}. Install 'reticent[spark]' there, or set PYSPARK_PYTHON."
-            ) from error
-        kind = re.search(r"\[([A-Z_.]{8,})\]|\b(OutOfMemoryError|MemoryError)\b", str(error))
-        raise ClusterError(
-            f"Spark's job failed{f' ({kind[1] or kind[2]})' if kind else ''}. Its log says why."
-        ) from error
+        causes = (found.expand(cause) for sign, cause in _CAUSES.items() if (found := re.search(sign, str(error))))
+        raise ClusterError(next(causes, "Spark's job failed.")) from None
