@@ -51,6 +51,15 @@ def test_a_hierarchy_as_people_save_it(name, text, tmp_path):
     assert found == ["North", "North", "South", "South"]
 
 
+@pytest.mark.parametrize(
+    ("in_table", "in_file"),
+    [("39.0", "39"), ("39", "39.0"), ("S\u00e8te", "Se\u0300te"), ("Se\u0300te", "S\u00e8te")],
+)
+def test_a_value_finds_its_row_however_either_was_saved(in_table, in_file, tmp_path):
+    (tmp_path / "x.csv").write_text(f"{TOWNS}{in_file};South;*\n", "utf-8")
+    assert cells([in_table, "Bath", "York", "Leeds"], hierarchies=tmp_path) == ["North", "North", "South", "South"]
+
+
 def test_a_blank_needs_no_row_in_the_hierarchy(tmp_path):
     (tmp_path / "town.csv").write_text(TOWNS)
     table = pl.DataFrame({"town": ["Bath", "Hove", None, "", "York", "York"], "flu": "no"})

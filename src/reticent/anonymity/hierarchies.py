@@ -58,9 +58,11 @@ def given_domain(column: Column, source: Source, encoding: str) -> Domain:
     if column.values.has_nulls() and not paths["0"].has_nulls():  # a blank hangs from the root
         paths = pl.concat([paths, paths.head(1).select(paths.columns[-1])], how="diagonal")
     leaves = places_among(column.values, paths["0"])
-    if (leaves < 0).any():  # as pandas saves 39 as 39.0
-        absent = leaves < 0
-        leaves[absent] = places_among(column.values.str.replace(r"^(-?\d+)\.0+$", "$1"), paths["0"])[absent]
+    if (absent := leaves < 0).any():
+        spelt = _respelt(paths["0"])
+        firsts = spelt.arg_unique().to_numpy()
+        found = places_among(_respelt(column.values), spelt.gather(firsts))
+        leaves[absent & (found >= 0)] = firsts[found[absent & (found >= 0)]]
     if (leaves < 0).any():
         lacking = column.values.filter(leaves < 0)
         more = f" and {len(lacking) - 1:,} more" if len(lacking) > 1 else ""
@@ -79,6 +81,11 @@ def read_plain_rows(source: Source, encoding: str, notes: Notes) -> list[list[st
                 cells = batch.drop(LINE).rows()
                 rows += ([(value_text(cell, table.name) or "").strip() or None for cell in row] for row in cells)
     return [row for row in rows if any(row)]
+
+
+def _respelt(values: pl.Series) -> pl.Series:
+    """pandas saves 39 as 39.0, and macOS an accent apart from its letter."""
+    return values.str.normalize("NFC").str.replace(r"^(-?\d+)\.0+$", "$1")
 
 
 def _paths(rows: list[list[str | None]], column: Column) -> pl.DataFrame:
