@@ -9,6 +9,14 @@ from packaging.requirements import Requirement
 import reticent
 
 ROOT = Path(__file__).parents[1]
+NEEDING = {
+    "embeddings": "build --catalog items.csv --embeddings folder -o site.model",
+    "pictures": "pictures site.model --site . -o site.pictures",
+    "protocols": "simulate erkin log.csv",
+    "server": "serve",
+    "spark": "build log.csv --engine spark -o site.model",
+    "toolkits": "audit log.csv",
+}
 
 
 def call(*words, cwd):
@@ -46,7 +54,7 @@ def test_the_python_examples_in_the_manual_run(magazine, start, tmp_path, monkey
     assert len(site.held()) == 2
 
 
-def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
+def test_a_base_install_from_a_wheel_or_git_runs_the_demo_and_names_missing_extras(tmp_path):
     call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
     pip, command = (tmp_path / "clean" / "bin" / name for name in ("pip", "reticent"))
     call(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
@@ -58,8 +66,14 @@ def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(tmp_path):
     assert "pyspark" in needs
     assert "onnxruntime" not in needs  # which has no build for it
     for source in (next(tmp_path.glob("reticent-*.whl")), f"git+{ROOT.as_uri()}"):
+        call(pip, "uninstall", "--yes", "reticent", cwd=tmp_path)
         call(pip, "install", "--no-compile", source, cwd=tmp_path)
         assert "because you read" in call(command, "demo", cwd=tmp_path)
         for page in ("evaluation/page.html", "server/dashboard.html", "browser/bundles/reticent.js"):
             assert list(tmp_path.glob(f"clean/lib/*/site-packages/reticent/{page}"))
-        call(pip, "uninstall", "--yes", "reticent", cwd=tmp_path)
+
+    (tmp_path / "log.csv").write_text("user,item\nu,a\n")
+    (tmp_path / "items.csv").write_text("item,title\na,Rye bread\nb,Island ferries\n")
+    script = "import sys, reticent.cli as c; sys.stderr = sys.stdout; [print(c.main(w.split())) for w in sys.argv[1:]]"
+    printed = call(pip.with_name("python"), "-c", script, *NEEDING.values(), cwd=tmp_path)
+    assert re.findall(r"pip install 'reticent\[(\w+)\]'.*\n2\n", printed) == list(NEEDING)
