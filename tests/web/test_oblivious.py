@@ -27,7 +27,7 @@ const functions = {
   },
 };
 """
-KEY = hpke.new_private_key()
+KEY = os.urandom(32)
 CONFIG = {"id": 200, "publicKey": hpke.public_key_of(KEY)}
 
 

@@ -9,7 +9,7 @@ from reticent.errors import MessageError, UnknownKeyError
 from reticent.wire import hpke, ohttp
 from reticent.wire.bhttp import Request, Response
 
-KEY = hpke.new_private_key()
+KEY = os.urandom(32)
 CONFIG = ohttp.KeyConfig(7, hpke.public_key_of(KEY))
 
 
@@ -42,7 +42,7 @@ def test_a_sealed_share_opens_only_with_its_key_and_for_its_purpose():
     assert len(sealed) == len(share) + hpke.OVERHEAD
     assert hpke.unseal(KEY, b"info", b"aad", sealed) == share
     for wrong in (
-        (hpke.new_private_key(), b"info", b"aad", sealed),
+        (os.urandom(32), b"info", b"aad", sealed),
         (KEY, b"other", b"aad", sealed),
         (KEY, b"info", b"other", sealed),
         (KEY, b"info", b"aad", sealed[:-1]),
@@ -78,7 +78,7 @@ def test_the_published_exchange(public_data, one_time_key, monkeypatch):
 def test_a_large_exchange_is_never_the_same_twice():
     body = os.urandom(1_200_000)
     message, clients_key = ohttp.encapsulate(CONFIG, body)
-    request, gateways_key = ohttp.decapsulate({6: hpke.new_private_key(), 7: KEY}, message)
+    request, gateways_key = ohttp.decapsulate({6: os.urandom(32), 7: KEY}, message)
     assert request == body == clients_key.open(gateways_key.seal(body))
     assert message != ohttp.encapsulate(CONFIG, body)[0]
     assert gateways_key.seal(b"") != gateways_key.seal(b"")

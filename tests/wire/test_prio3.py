@@ -58,7 +58,7 @@ def test_messages_have_the_stated_sizes():
     assert len(inputs[HELPER]) == FULL.input_share_size(HELPER) == 64
     assert {len(share) for _, share in started} == {FULL.verifier_share_size}
     assert len(message) == FULL.verifier_message_size
-    assert len(FULL.verify_next(started[HELPER][0], message).encode()) == FULL.aggregate_share_size
+    assert len(FULL.verify_next(started[HELPER][0], message).encode()) == FULL.circuit.length * 16
 
 
 def test_no_chunk_length_gives_a_shorter_proof_than_the_default():

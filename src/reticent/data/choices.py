@@ -1,9 +1,13 @@
-"""An option that takes one of a few words. The command line imports this at start-up, so it stays light."""
+"""The names of options and of their choices. The command line imports this at start-up, so it stays light."""
 
 from collections.abc import Collection, Mapping
 
 from reticent.data.names import plain
 from reticent.errors import OptionError
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def one_of[Choice: str](

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, NamedTuple
 
-from reticent.data.choices import one_of
+from reticent.data.choices import flag, one_of
 from reticent.errors import OptionError
 
 if TYPE_CHECKING:
@@ -106,10 +106,6 @@ class Options:
 
 
 NAMES = tuple(field.name for field in fields(Options))
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def protocol_named(given: str, options: Options) -> Protocol:

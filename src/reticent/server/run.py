@@ -14,6 +14,7 @@ from starlette.routing import Route
 
 from reticent.aggregation.closing import fewest_countable
 from reticent.aggregation.release import Release
+from reticent.data.choices import flag
 from reticent.data.embeddings import embed
 from reticent.device.policy import Policy
 from reticent.errors import OptionError, StateError
@@ -117,7 +118,7 @@ def _serve_as_second(settings: Settings) -> None:
     if stray := [
         name for name, value in vars(settings).items() if name not in _OF_A_SECOND and value != vars(usual)[name]
     ]:
-        raise OptionError(f"A second server takes no --{stray[0].replace('_', '-')}. That is for the first.")
+        raise OptionError(f"A second server takes no {flag(stray[0])}. That is for the first.")
     weakest, keys = Guarantee(settings.epsilon, settings.delta), settings.key_folder
     given = Secret(Path(settings.second_secret)) if settings.second_secret else None
     import_module("reticent.wire.prio3.verifier")  # so that the first report does not wait for the compiler

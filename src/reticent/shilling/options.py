@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from reticent.data.choices import one_of
+from reticent.data.choices import flag, one_of
 from reticent.errors import OptionError
 
 KINDS = ("random", "average", "bandwagon", "segment", "love-hate", "aop")
@@ -53,10 +53,10 @@ class AttackPlan:
             object.__setattr__(self, name, tuple(dict.fromkeys(str(item).strip() for item in ids)))
         for name in ("size", "filler_size", "popular", "target_shift"):
             if not 0 <= getattr(self, name) <= 1:
-                raise OptionError(f"--{name.replace('_', '-')} is a share from 0 to 1, such as 0.05 for 5%.")
+                raise OptionError(f"{flag(name)} is a share from 0 to 1, such as 0.05 for 5%.")
         for name in ("fillers", "selected_count", "noise", "user_shift", "days", "seed"):
             if not 0 <= (getattr(self, name) or 0) < math.inf:
-                raise OptionError(f"--{name.replace('_', '-')} must be a number, 0 or more.")
+                raise OptionError(f"{flag(name)} must be a number, 0 or more.")
         if (self.size if self.accounts is None else self.accounts) <= 0:
             raise OptionError("--size and --accounts must be above 0.")
         if (self.intent == "wreck") == bool(self.targets):

@@ -22,10 +22,6 @@ class Exchange(NamedTuple):
         return "Exchange(...)"
 
 
-def new_private_key() -> bytes:
-    return X25519PrivateKey.generate().private_bytes_raw()
-
-
 def public_key_of(private_key: bytes) -> bytes:
     return X25519PrivateKey.from_private_bytes(private_key).public_key().public_bytes_raw()
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.data.choices import one_of
+from reticent.data.choices import flag, one_of
 from reticent.data.histories import Histories
 from reticent.data.interactions import Source
 from reticent.data.likes import RatingScale
@@ -31,7 +31,7 @@ from reticent.protocols.canny import recipes
 from reticent.protocols.canny.committee import check_sizes, least_quorum
 from reticent.protocols.canny.community import Community
 from reticent.protocols.canny.reader import Reader
-from reticent.protocols.options import Options, flag
+from reticent.protocols.options import Options
 from reticent.protocols.report import Report
 from reticent.protocols.transport import Run
 from reticent.protocols.trial import Size

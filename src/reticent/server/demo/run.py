@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 from starlette.routing import Route
 
+from reticent.data.choices import flag
 from reticent.data.sample import generate_sample
 from reticent.errors import OptionError, StateError
 from reticent.server.demo.articles import Article
@@ -32,7 +33,7 @@ _OF_A_REAL_SITE = ("config", "catalog", "feed", "model", "database", "keys", "em
 def serve_demo(options: Mapping[str, Any], build: Callable[..., object]) -> None:
     """`build` is `reticent.build`, which lies above this layer."""
     if clash := next((name for name in options if name.startswith(_OF_A_REAL_SITE)), None):
-        raise OptionError(f"--demo makes up its own site, and takes no --{clash.replace('_', '-')}.")
+        raise OptionError(f"--demo makes up its own site, and takes no {flag(clash)}.")
     settings = Settings.of({"sensitive": "health=Health", **options})
     settings.rules()
     log.info("Making up %d articles and their readers.", _ARTICLES)

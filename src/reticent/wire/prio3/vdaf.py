@@ -51,10 +51,6 @@ class Prio3:
     def verifier_share_size(self) -> int:
         return self.circuit.verifier_length * ELEMENT_SIZE + SEED_SIZE
 
-    @property
-    def aggregate_share_size(self) -> int:
-        return self.circuit.length * ELEMENT_SIZE
-
     def shard(
         self, ctx: bytes, ones: Iterable[int], nonce: bytes, rand: bytes | None = None
     ) -> tuple[bytes, list[bytes]]:
