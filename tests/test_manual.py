@@ -11,6 +11,7 @@ import pytest
 import reticent
 from manual_files import write_files
 from reticent.cli import main, make_parser
+from reticent.server.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -108,6 +109,14 @@ def test_the_commands_of_a_page_run(page, files, request, serve, start, tmp_path
             shutil.copy("second/keys/second-secret", ".")
         else:
             assert serve(*(addresses.get(word, word) for word in words[1:])).http.get("/v1/model").is_success
+
+
+def test_the_configuration_file_in_the_manual_is_read(tmp_path):
+    blocks = BLOCK.findall((ROOT / "docs" / "serving.md").read_text("utf-8"))
+    (config := tmp_path / "site.toml").write_text(dict(blocks)["toml"])
+    settings = Settings.of({}, str(config))
+    assert settings.catalog_files == [str(tmp_path / "articles.csv")]
+    assert settings.rules().sensitive == {"politics": ["Elections", "/government/"], "health": ["Wellness"]}
 
 
 def test_every_link_in_the_manual_leads_somewhere():
