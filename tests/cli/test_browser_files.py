@@ -12,6 +12,7 @@ from PIL import Image
 import reticent
 from pages import StaticSite
 from reticent.browser.client import bundles
+from reticent.browser.pictures import thumbnail
 from reticent.cli import main
 
 
@@ -106,3 +107,8 @@ def test_the_server_sends_the_script_within_its_budget(site):
         assert site.http.get(reply.url, headers={"If-None-Match": reply.headers["ETag"]}).status_code == 304
     assert site.http.get("/web/..%2Fclient.py").status_code == site.http.get("/web/other.js").status_code == 404
     assert "Access-Control-Allow-Origin" not in site.admin("GET", "status").headers
+
+
+def test_a_picture_with_16_bits_of_grey_keeps_its_tone():
+    small = Image.open(io.BytesIO(thumbnail(Image.new("I;16", (64, 32), 100 * 257))))
+    assert small.convert("L").getpixel((5, 5)) == pytest.approx(100, abs=2)

@@ -35,7 +35,10 @@ class Bundle(NamedTuple):
 def thumbnail(picture: Image.Image) -> bytes:
     """Without the original's metadata, which can say where it was taken."""
     picture.draft("RGB", (2 * max(SIZE),) * 2)
-    small = ImageOps.fit(ImageOps.exif_transpose(picture).convert("RGBA"), SIZE, Image.Resampling.LANCZOS)
+    upright = ImageOps.exif_transpose(picture)
+    if upright.mode == "I;16":  # converting would clip it to white
+        upright = upright.point(lambda grey: grey / 257)
+    small = ImageOps.fit(upright.convert("RGBA"), SIZE, Image.Resampling.LANCZOS)
     small.save(out := io.BytesIO(), "WEBP", quality=_QUALITY)
     return out.getvalue()
 
