@@ -254,3 +254,23 @@ def test_sparks_output_is_off_the_terminal_and_kept_only_if_it_fails(tmp_path, m
     assert str(raised.value).endswith(str(log))
     assert log.read_text() == "from Java\nfrom Py4J\n"
     assert capfd.readouterr().err == "a note\n"
+
+
+def test_ctrl_c_waits_until_java_has_started_and_can_end_with_us(monkeypatch):
+    from pyspark import SparkContext
+
+    launched = []
+
+    def launch(conf):
+        signal.raise_signal(signal.SIGINT)
+        launched.append(conf.get("spark.master"))
+
+    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
+    monkeypatch.setattr(SparkContext, "_ensure_initialized", launch)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            reticent.build("log.csv", engine="spark", master="local[2]")
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert launched == ["local[2]"]

@@ -1,13 +1,15 @@
 """Build and recommend on a Spark cluster. The executors bound and sum; the noise is added once, on the driver."""
 
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from py4j.protocol import Py4JError
-from pyspark import SparkContext
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -55,14 +57,33 @@ def _session(source: Source, master: str | None) -> Iterator[SparkSession]:
         yield source.sparkSession if isinstance(source, DataFrame) else SparkSession.builder.getOrCreate()
         return
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    builder = SparkSession.builder.appName("reticent").config("spark.ui.enabled", "false")
-    builder = builder.config("spark.log.level", "ERROR").config("spark.ui.showConsoleProgress", "false")
+    conf = SparkConf().setAppName("reticent").set("spark.log.level", "ERROR")
+    conf.set("spark.ui.enabled", "false").set("spark.ui.showConsoleProgress", "false")
+    if master is not None:
+        conf.setMaster(master)
     try:
+        with _interrupt_deferred():  # Java, if left while it starts, would run for ever
+            SparkContext._ensure_initialized(conf=conf)
         with without_pandas_warning():
-            session = (builder if master is None else builder.master(master)).getOrCreate()
+            session = SparkSession.builder.config(conf=conf).getOrCreate()
     except (PySparkException, Py4JError) as error:
         raise ClusterError("Spark did not start. It needs Java 17 or newer, and a --master that answers.") from error
     try:
         yield session
     finally:
         session.stop()
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # no other is interrupted
+        yield
+        return
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if received:
+            signal.raise_signal(signal.SIGINT)
