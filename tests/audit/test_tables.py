@@ -104,6 +104,12 @@ def test_a_register_is_joined_however_it_spells_numbers_and_dates():
     assert found_in(table, quasi="born,zip", register=register)["linkage"]["rate"] == 1
 
 
+def test_a_register_is_joined_however_it_encodes_accents():
+    table = pl.DataFrame({"town": ["Zürich", "Besançon"], "n": 1})
+    register = table.with_columns(pl.col("town").str.normalize("NFD"))
+    assert found_in(table, quasi="town", register=register)["linkage"]["rate"] == 1
+
+
 def test_a_register_that_matches_only_the_blanks_is_not_low_risk():
     table, register = (pl.DataFrame({"sex": [None, None, *words], "n": 1}) for words in ("fm", ["female", "male"]))
     assert found_in(table, quasi="sex", register=register)["linkage"]["risk"] == "unknown"

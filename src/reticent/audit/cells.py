@@ -17,7 +17,8 @@ _PAIRED = 5
 
 def folded(column: Column) -> Coded:
     """Letter case, leading zeros, 30.0 for 30 or a date's spelling would not stop anyone who joins two tables."""
-    text = column.values.cast(pl.String).str.to_lowercase().str.replace(r"^0*(\d+)(\.0+)?$", "$1")
+    text = column.values.cast(pl.String).str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace(r"^0*(\d+)(\.0+)?$", "$1")
     spellings = pl.select(pl.coalesce(_dates(column.values).cast(pl.String), text)).to_series()
     return Coded(spellings, column.codes.astype(np.int32))
 

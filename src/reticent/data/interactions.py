@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reticent.data import names
 from reticent.data.ids import Coded, merge
 from reticent.data.layouts import from_mind, from_wide
-from reticent.data.notes import PRIVACY_UNIT, PROTECTED_ALONE, Notes
+from reticent.data.notes import Notes, without_promises
 from reticent.data.options import ReadOptions
 from reticent.data.roles import choose_roles
 from reticent.data.rows import Rows, read_rows
@@ -58,8 +58,7 @@ def both_ways(log: Interactions) -> Interactions:
 
 def unprotected(log: Interactions) -> Interactions:
     """For a tool that adds no noise: the same log, with notes that promise no privacy."""
-    notes = (note.replace(PRIVACY_UNIT + "the", "Read the").replace(PRIVACY_UNIT, "A user is ") for note in log.notes)
-    return replace(log, notes=tuple(note.replace(PROTECTED_ALONE, "counts as several") for note in notes))
+    return replace(log, notes=without_promises(log.notes))
 
 
 def read_interactions(

@@ -75,3 +75,9 @@ class Notes:
             where = "; ".join(f"{name}, {', '.join(line for _, line in lines)}" for name, lines in files)
             outcomes.append(f"{outcome.format(rows=rows)} ({where}{more}).")
         return outcomes
+
+
+def without_promises(notes: tuple[str, ...]) -> tuple[str, ...]:
+    """For work that adds no noise, and so has no privacy unit."""
+    plain = (note.replace(PRIVACY_UNIT + "the", "Read the").replace(PRIVACY_UNIT, "A user is ") for note in notes)
+    return tuple(note.replace(PROTECTED_ALONE, "counts as several") for note in plain)

@@ -237,9 +237,9 @@ class Model:
         return scorer_for(self.contents, self._neighbours)
 
     def _read(self, histories: Source, options: ReadOptions, reporter: Reporter) -> Interactions:
-        from reticent.data.interactions import read_interactions
+        from reticent.data.interactions import read_interactions, unprotected
 
-        log = read_interactions(histories, options, want_time=self.contents.reads_order)
+        log = unprotected(read_interactions(histories, options, want_time=self.contents.reads_order))
         reporter.notes(log.notes)
         return log
 

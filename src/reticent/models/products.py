@@ -16,7 +16,7 @@ def upper_triangle(size: int) -> NDArray[np.bool_]:
 def upper_products(table: csr_array[np.int64], factors: NDArray[np.int64]) -> NDArray[np.int64]:
     """Σ k·z·zᵀ above the diagonal, row after row, where each reader has a row z of the table and a factor k."""
     size, lengths = table.shape[1], np.diff(table.indptr).astype(np.int64)
-    if not _repays_loading(lengths @ lengths + 100 * table.nnz + 7 * size**2):
+    if not _repays_loading(int(lengths @ lengths) + 100 * table.nnz + 7 * size**2):
         scaled = csr_array((table.data * np.repeat(factors, lengths), table.indices, table.indptr), table.shape)
         return np.asarray((table.T.tocsr() @ scaled).toarray()[upper_triangle(size)])
     from reticent.models.products_loop import add_products
