@@ -61,7 +61,12 @@ def open_tables(source: Source, dialect: Dialect, notes: Notes) -> Iterator[Tabl
         else:
             found = True
             yield table
-    if not found:
+    pass_over(empty, notes, are_all=not found)
+
+
+def pass_over(empty: list[str], notes: Notes, *, are_all: bool) -> None:
+    """Empty files are a fault only if there is no other."""
+    if empty and are_all:
         raise EmptyError(f"{empty[0]} is empty.")
     if empty:
         notes.say(f"Passed over empty files: {empty[0]}" + (f" and {len(empty) - 1} more." if empty[1:] else "."))

@@ -64,8 +64,7 @@ def histories_for(model: Contents, log: Interactions, scale: RatingScale | None,
     seen = collect(log, scale)
     report_likes(log.ratings is not None, Whole(seen), scale, reporter)
     histories = (graded(seen, rated(log), scale) if model.ranks_by_ratings else seen).renumber(places)
-    if strangers := int(np.count_nonzero(histories.lengths == 0)):
-        reporter.note(f"Readers with no item that the model knows, given what is popular: {strangers:,}.")
+    report_strangers(int(np.count_nonzero(histories.lengths == 0)), reporter)
     if model.has_short_term:
         return Queries(histories, _short_terms(log, places))
     if model.follows is None:
@@ -75,6 +74,11 @@ def histories_for(model: Contents, log: Interactions, scale: RatingScale | None,
 
 def people_of(model: Contents, readers: pl.Series) -> NDArray[np.int32] | None:
     return None if model.people is None else places_among(readers, pl.Series(model.people, dtype=pl.String))
+
+
+def report_strangers(count: int, reporter: Reporter) -> None:
+    if count:
+        reporter.note(f"Readers with no item that the model knows, given what is popular: {count:,}.")
 
 
 def _short_terms(log: Interactions, places: NDArray[np.int32]) -> NDArray[np.intp]:

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from reticent.data.interactions import Interactions, Source
 from reticent.data.likes import RatingScale, collect
+from reticent.data.notes import without_promises
 from reticent.data.options import read_options
 from reticent.data.output import write_csv
 from reticent.data.pieces import as_bytes
@@ -25,7 +26,7 @@ from reticent.data.spark.shards import SparkShards, map_in_arrow, named_failures
 from reticent.errors import OutputError
 from reticent.files import FilePath, check_output, is_url
 from reticent.models import file
-from reticent.models.batch import histories_for, scale_for, tables
+from reticent.models.batch import histories_for, report_strangers, scale_for, tables
 from reticent.models.model import Model, page_ranks
 from reticent.models.ratings import report_likes
 from reticent.models.request import Ids, id_texts
@@ -57,7 +58,7 @@ def lists_on_spark(
     model.ranker(filters[0], filters[1], filters[2], now)  # a filter's fault is named here, not in an executor's trace
     log, shards = read_on_spark(session, histories, read_options(reading), want_time=model.contents.reads_order)
     reporter, encoded = Reporter(quiet), session.sparkContext.broadcast(file.encode(model.contents))
-    reporter.notes(log.notes)
+    reporter.notes(without_promises(log.notes))
 
     def strangers(shard: Interactions) -> list[int]:
         return [(histories_for(file.decode(encoded.value), shard, scale, SILENT).histories.lengths == 0).sum()]
@@ -66,8 +67,7 @@ def lists_on_spark(
         scale = scale_for(model.contents, log, given)
         if not quiet:
             report_likes(log.has_ratings, shards.map(lambda shard: collect(shard, scale)), scale, reporter)
-            if count := exact_counts(shards, strangers)[0]:
-                reporter.note(f"Readers with no item that the model knows, given what is popular: {count:,}.")
+            report_strangers(exact_counts(shards, strangers)[0], reporter)
     except BaseException:
         shards.release()
         raise

@@ -22,7 +22,7 @@ from reticent.data.pieces import Outline, dealt, gathered, shards_of
 from reticent.data.roles import Roles, choose_roles
 from reticent.data.rows import Rows, read_rows
 from reticent.data.shards import ShardedLog, exact_counts
-from reticent.data.sources import IN_MEMORY, EmptyError
+from reticent.data.sources import IN_MEMORY, EmptyError, pass_over
 from reticent.data.spark.shards import SparkShards, map_in_arrow, merged, named_failures
 from reticent.data.table import LINE, SAMPLE_ROWS, Table
 from reticent.data.unpack import files_in, reading
@@ -233,11 +233,7 @@ def _in_all(received: Iterable[tuple[int, Any]], options: ReadOptions) -> _Repor
                 raise report.fault
             total.notes.add(report.notes)
             empty += report.empty_files
-        if empty and not first:
-            raise EmptyError(f"{empty[0]} is empty.")
-        if empty:
-            more = f" and {len(empty) - 1} more" if empty[1:] else ""
-            total.notes.say(f"Passed over empty files: {empty[0]}{more}.")
+        pass_over(empty, total.notes, are_all=not first)
     except ReticentError as fault:
         return _Report(fault=fault)
     return total
