@@ -244,15 +244,20 @@ def test_sparks_output_is_off_the_terminal_and_kept_only_if_it_fails(tmp_path, m
     assert not list(folder.iterdir())
 
     def fail():
+        from py4j.protocol import Py4JError
+
+        from reticent.data.spark.shards import named_failures
+
         os.write(2, b"from Java\n")
         logging.getLogger("py4j").error("from Py4J")
-        raise ClusterError("Spark's job failed.")
+        with named_failures():
+            raise Py4JError("TaskResultLost")
 
-    with pytest.raises(ClusterError) as raised, spark_log_aside():
+    with pytest.raises(ClusterError, match="out of memory") as raised, spark_log_aside():
         fail()
     (log,) = folder.iterdir()
     assert str(raised.value).endswith(str(log))
-    assert log.read_text() == "from Java\nfrom Py4J\n"
+    assert log.read_text() == "from Java\nfrom Py4J\nTaskResultLost\n"
     assert capfd.readouterr().err == "a note\n"
 
 

@@ -27,7 +27,7 @@ _CAUSES = {
     "CANNOT_READ_FILE_FOOTER|UNABLE_TO_INFER_SCHEMA": "An address must hold Parquet files, and no others.",
     r"No FileSystem for scheme|Class \S+FileSystem not found": "Spark lacks the connector for that kind of address.",
     "FileAlreadyExistsException": "The output exists. With --engine spark, -o names a new folder.",
-    r"\b(?:OutOf)?MemoryError\b": "Spark ran out of memory. Give it more, or cut the log into more parts.",
+    r"MemoryError\b|TaskResultLost": "Spark ran out of memory. Give it more, or cut the log into more parts.",
     r"\[([A-Z_.]{8,})\]": r"Spark's job failed (\1).",
 }
 
@@ -45,7 +45,8 @@ class SparkShards[Shard](Shards[Shard]):
         return SparkShards(self.rdd.map(change), self._stored)
 
     def kept(self) -> SparkShards[Shard]:
-        self._stored.append(self.rdd.persist(StorageLevel.MEMORY_AND_DISK))
+        # In Java's heap they would crowd out the sums, which take up to 100 MB each.
+        self._stored.append(self.rdd.persist(StorageLevel.DISK_ONLY))
         return self
 
     def total(self, statistic: Callable[[Shard], NDArray[np.int64]]) -> NDArray[np.int64]:
