@@ -1,3 +1,5 @@
+import asyncio
+import gc
 import os
 import secrets
 import shutil
@@ -21,6 +23,12 @@ from reticent.server.relay import Relay, gateway_at
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Each collection of garbage would otherwise go through every test and every module."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -67,13 +75,26 @@ def without_text():
     return lambda model: reticent.Model(replace(model.contents, features=None))
 
 
-@pytest.fixture
-def browser():
-    """One for each test, since Playwright keeps an event loop running in this thread, where no other can then start."""
+@pytest.fixture(scope="session")
+def _chromium():
+    """With Playwright's event loop. That counts as running only in a browser's test, or no other could start."""
     if not (chromium := shutil.which("chromium")):
         lacking("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        launched, loop = playwright.chromium.launch(executable_path=chromium), asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        yield launched, loop
+        asyncio._set_running_loop(loop)
+
+
+@pytest.fixture
+def browser(_chromium):
+    launched, loop = _chromium
+    asyncio._set_running_loop(loop)
+    yield launched
+    for context in launched.contexts:
+        context.close()
+    asyncio._set_running_loop(None)
 
 
 @pytest.fixture

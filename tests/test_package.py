@@ -5,6 +5,7 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from uv import find_uv_bin
 
 import reticent
 
@@ -55,9 +56,9 @@ def test_the_python_examples_in_the_manual_run(magazine, start, tmp_path, monkey
 
 
 def test_a_base_install_from_a_wheel_or_git_runs_the_demo_and_names_missing_extras(tmp_path):
-    call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
-    pip, command = (tmp_path / "clean" / "bin" / name for name in ("pip", "reticent"))
-    call(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
+    call(uv := find_uv_bin(), "venv", "--python", sys.executable, "clean", cwd=tmp_path)
+    python, command = (tmp_path / "clean" / "bin" / name for name in ("python", "reticent"))
+    call(uv, "build", "--wheel", "--python", python, "--out-dir", ".", ROOT, cwd=tmp_path)
     (wheel,) = distributions(path=[str(next(tmp_path.glob("reticent-*.whl")))])
     on_new_python = {"extra": "all", "python_version": "3.15"}
     needs = {
@@ -66,8 +67,7 @@ def test_a_base_install_from_a_wheel_or_git_runs_the_demo_and_names_missing_extr
     assert "pyspark" in needs
     assert "onnxruntime" not in needs  # which has no build for it
     for source in (next(tmp_path.glob("reticent-*.whl")), f"git+{ROOT.as_uri()}"):
-        call(pip, "uninstall", "--yes", "reticent", cwd=tmp_path)
-        call(pip, "install", "--no-compile", source, cwd=tmp_path)
+        call(uv, "pip", "install", "--python", python, "--reinstall-package", "reticent", source, cwd=tmp_path)
         assert "because you read" in call(command, "demo", cwd=tmp_path)
         for page in ("evaluation/page.html", "server/dashboard.html", "browser/bundles/reticent.js"):
             assert list(tmp_path.glob(f"clean/lib/*/site-packages/reticent/{page}"))
@@ -75,5 +75,5 @@ def test_a_base_install_from_a_wheel_or_git_runs_the_demo_and_names_missing_extr
     (tmp_path / "log.csv").write_text("user,item\nu,a\n")
     (tmp_path / "items.csv").write_text("item,title\na,Rye bread\nb,Island ferries\n")
     script = "import sys, reticent.cli as c; sys.stderr = sys.stdout; [print(c.main(w.split())) for w in sys.argv[1:]]"
-    printed = call(pip.with_name("python"), "-c", script, *NEEDING.values(), cwd=tmp_path)
+    printed = call(python, "-c", script, *NEEDING.values(), cwd=tmp_path)
     assert re.findall(r"pip install 'reticent\[(\w+)\]'.*\n2\n", printed) == list(NEEDING)

@@ -108,7 +108,7 @@ def test_the_same_attribute_on_more_networks_is_more_exposed(score, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"method": "best"}, "Choose from pidx"),
+        ({"method": "best"}, "one of pidx"),
         ({"method": "privometer"}, "Give --graph"),
         ({"sensitivity": {"age": 1}}, "names age"),
         ({"sensitivity": {"job": -1}}, "number from 0"),

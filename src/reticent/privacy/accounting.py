@@ -10,7 +10,7 @@ bound, searching a grid can only err on the safe side.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from numbers import Real
 
 import numpy as np
@@ -113,6 +113,7 @@ def _orders() -> NDArray[np.float64]:
     return 1 + np.logspace(-5, 7, 24_001)
 
 
+@lru_cache(16)
 def _slack(delta: float) -> NDArray[np.float64]:
     orders = _orders()
     slack: NDArray[np.float64] = np.log1p(-1 / orders) - np.log(delta * orders) / (orders - 1)
