@@ -78,7 +78,7 @@ def without_text():
 @pytest.fixture(scope="session")
 def _chromium():
     """With Playwright's event loop. That counts as running only in a browser's test, or no other could start."""
-    if not (chromium := shutil.which("chromium")):
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):  # the first is quicker
         lacking("chromium is not installed")
     with sync_playwright() as playwright:
         launched, loop = playwright.chromium.launch(executable_path=chromium), asyncio.get_running_loop()

@@ -5,6 +5,7 @@ moment before the next. This is a program of its own since a process with thread
 JSON for each n.
 """
 
+import gc
 import hashlib
 import itertools
 import json
@@ -107,6 +108,7 @@ def live(folder, url, start):
 
 def main(root, url=None):
     for last_step in itertools.count():
+        gc.freeze()  # or each child would copy all memory as it collects garbage
         (folder := Path(root) / str(last_step)).mkdir()
         (folder / "acknowledged").touch()
         if url:

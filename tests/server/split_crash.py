@@ -4,6 +4,7 @@ The other server lives on in this process, and the dead one is started again bes
 and the moments before and after each message. Messages go by a pipe, and no kill gives the second cause to decline one.
 """
 
+import gc
 import itertools
 import json
 import os
@@ -175,6 +176,7 @@ def main(root, victim):
         server(new).database.close()
     Database.migrate = lambda _: None  # the copies are up to date
     for last_step in itertools.count():
+        gc.freeze()  # or each child would copy all memory as it collects garbage
         shutil.copytree(new, folder)
         first, second = {"first": kill_first, "second": kill_second}[victim](folder, last_step)
         outcome = {

@@ -19,6 +19,11 @@ const reported = [];
 for (const name of ["error", "unhandledrejection", "securitypolicyviolation", "reticent-error"]) {
   addEventListener(name, (event) => reported.push(`${name} ${event.detail?.message ?? event.message ?? event.reason}`));
 }
+// The first key fails, as some do by chance in WebKitGTK.
+crypto.subtle.generateKey = async () => {
+  delete crypto.subtle.generateKey;
+  throw new DOMException("", "OperationError");
+};
 const until = async (find, what) => {
   for (let tries = 0; tries < 600; tries++) {
     const found = await find();

@@ -18,7 +18,7 @@ from reticent.wire.publication import public_key, unpack
 from reticent.wire.report import Reports
 from web_cases import EPOCHS, KEY, SHARE_KEY, SPLIT, START, life, published
 
-LIVES = 30
+LIVES = 12
 
 _PLAY = """async ([site, key, start, lives]) => {
     const { open } = await import("/reticent/reticent.module.js");

@@ -21,6 +21,9 @@ export async function seal(
   return concatBytes(new Uint8Array(context.enc), new Uint8Array(await context.seal(plaintext, aad)));
 }
 
+/** WebKitGTK fails to make about one key in 250, and so is asked again. */
 export async function senderContext(publicKey: Uint8Array, info: Uint8Array): Promise<SenderContext> {
-  return suite.createSenderContext({ recipientPublicKey: await suite.kem.deserializePublicKey(publicKey), info });
+  const recipientPublicKey = await suite.kem.deserializePublicKey(publicKey);
+  const attempt = () => suite.createSenderContext({ recipientPublicKey, info });
+  return attempt().catch(attempt).catch(attempt).catch(attempt);
 }
