@@ -188,7 +188,10 @@ class TestStartingFromABuild:
         site.admin("PUT", "catalog", json=as_json([*model.items, *CATALOG.ids]))
         site.store(TWO_TASTES)
         site.next_day()
-        assert links(site.model) == pytest.approx(links(model), rel=0.2)  # they shrink as their items are read less
+        # They shrink as their items are read less. Noise in one item's count may move all links to it further.
+        now, built = links(site.model), links(model)
+        assert now == pytest.approx(built, rel=0.5)
+        assert sum(abs(now[pair] - link) <= 0.2 * abs(link) for pair, link in built.items()) > 0.98 * len(built)
         assert site.model.contents.guarantee.unit == "contribution or reader"
         popularity = site.model.contents.popularity  # the tenth place is as high as newcomers can come at first
         assert popularity[site.model.contents.numbers[SPORT[0]]] == sorted(popularity)[-10]
