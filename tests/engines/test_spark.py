@@ -251,13 +251,13 @@ def test_sparks_output_is_off_the_terminal_and_kept_only_if_it_fails(tmp_path, m
         os.write(2, b"from Java\n")
         logging.getLogger("py4j").error("from Py4J")
         with named_failures():
-            raise Py4JError("TaskResultLost")
+            raise Py4JError("TaskResultLost, after reader-1")
 
     with pytest.raises(ClusterError, match="out of memory") as raised, spark_log_aside():
         fail()
     (log,) = folder.iterdir()
     assert str(raised.value).endswith(str(log))
-    assert log.read_text() == "from Java\nfrom Py4J\nTaskResultLost\n"
+    assert log.read_text() == "from Java\nfrom Py4J\n"
     assert capfd.readouterr().err == "a note\n"
 
 

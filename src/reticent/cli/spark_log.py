@@ -30,7 +30,6 @@ def spark_log_aside() -> Iterator[None]:
             yield
         except ClusterError as error:
             is_kept = True
-            print(error.__context__ or "", file=log)  # Spark's own account, which Java does not log
             raise ClusterError(f"{error} Spark's log: {log.name}") from None
         finally:
             os.dup2(terminal.fileno(), _STDERR)
